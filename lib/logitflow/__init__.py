@@ -1,0 +1,46 @@
+"""Binary logistic regression: the true optimum, or a plain reason why none exists."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from logitflow.core.objective import cost_and_gradient as cost_and_gradient
+    from logitflow.core.polynomial import map_features as map_features
+    from logitflow.core.prediction import accuracy as accuracy
+    from logitflow.core.prediction import predict as predict
+    from logitflow.core.prediction import predict_proba as predict_proba
+    from logitflow.core.prediction import sigmoid as sigmoid
+    from logitflow.errors import InputError as InputError
+    from logitflow.model import Model as Model
+    from logitflow.model import load_model as load_model
+    from logitflow.runtime import running as running
+    from logitflow.solvers.fitting import fit as fit
+    from logitflow.solvers.fitting import fit_path as fit_path
+    from logitflow.solvers.result import FitResult as FitResult
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that a run with nothing to do never imports NumPy.
+_HOMES = {
+    "cost_and_gradient": "core.objective",
+    "map_features": "core.polynomial",
+    "accuracy": "core.prediction",
+    "predict": "core.prediction",
+    "predict_proba": "core.prediction",
+    "sigmoid": "core.prediction",
+    "InputError": "errors",
+    "Model": "model",
+    "load_model": "model",
+    "running": "runtime",
+    "fit": "solvers.fitting",
+    "fit_path": "solvers.fitting",
+    "FitResult": "solvers.result",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'logitflow' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"logitflow.{_HOMES[name]}"), name)
+    return globals()[name]

@@ -1,0 +1,3 @@
+from logitflow.commands.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,100 @@
+"""Arguments, exit codes and error messages."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import logitflow
+from logitflow.errors import InputError
+
+_READ_KEYS = ("delimiter", "decimal", "encoding", "header", "sheet", "skip")
+
+
+def _delimiter(text: str) -> str:
+    text = {"tab": "\t", "\\t": "\t"}.get(text, text)
+    if text not in ("whitespace", "aligned") and not (
+        len(text.encode()) == 1 and text not in '"\r\n'
+    ):
+        raise argparse.ArgumentTypeError("use one character, tab, whitespace or aligned")
+    return text
+
+
+def _line_count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("use a whole number, 0 or more")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    reading = argparse.ArgumentParser(add_help=False)
+    group = reading.add_argument_group(
+        "reading DATA", "Each is worked out from the file unless given."
+    )
+    group.add_argument(
+        "--delimiter", type=_delimiter, help="one character, tab, whitespace or aligned"
+    )
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help='"." or ","')
+    group.add_argument("--encoding", help="such as utf-8, cp1252 or gb18030")
+    group.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
+    )
+    group.add_argument("--sheet", help="the sheet of a workbook")
+    group.add_argument("--skip", type=_line_count, metavar="N", help="lines above the table")
+
+    parser = argparse.ArgumentParser(
+        prog="logitflow",
+        description="Binary logistic regression: start a project, or score rows with its model.",
+        epilog="Exit codes: 0 done, 1 bad input, 2 bad arguments, 130 interrupted.",
+    )
+    parser.add_argument("--version", action="version", version=f"logitflow {logitflow.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    data_help = "a CSV, TSV, text, gzip, Parquet or xlsx file"
+
+    about = "write a project in which `snakemake --cores 4` works"
+    init = commands.add_parser("init", parents=[reading], help=about, description=about)
+    init.add_argument("data", type=Path, metavar="DATA", help=data_help)
+    init.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
+    init.add_argument("--positive", metavar="VALUE", help="the label whose probability you want")
+    init.add_argument(
+        "--dir", type=Path, default=Path(), help="the project's folder (default: this one)"
+    )
+
+    about = "score each row of DATA with a model"
+    predict = commands.add_parser("predict", parents=[reading], help=about, description=about)
+    predict.add_argument("model", type=Path, metavar="MODEL.json")
+    predict.add_argument("data", type=Path, metavar="DATA", help=data_help)
+    predict.add_argument(
+        "-o", "--output", type=Path, metavar="OUT.csv", help="default: standard output"
+    )
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    read = {key: value for key in _READ_KEYS if (value := getattr(arguments, key)) is not None}
+    if arguments.command == "init":
+        from logitflow.commands.init import init
+
+        init(arguments.data, arguments.label, arguments.positive, arguments.dir, read)
+    else:
+        from logitflow.commands.predict import predict
+
+        predict(arguments.model, arguments.data, arguments.output, read)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        _run(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        message = str(error)
+        for key in _READ_KEYS:
+            message = message.replace(f"`read.{key}`", f"`--{key}`")
+        print(f"Error: {message}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,79 @@
+"""`logitflow predict`."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import polars as pl
+
+from logitflow.commands.progress import reading_bar
+from logitflow.errors import InputError
+from logitflow.model import load_model
+from logitflow.names import counted
+from logitflow.tables.source import ReadOptions
+from logitflow.tables.writing import write_blocks
+
+_HEADER = b"row,probability,predicted,class,note"
+
+
+@contextmanager
+def _destination(path: Path | None) -> Iterator[IO[bytes]]:
+    """A file appears whole or not at all, and replaces nothing but earlier predictions."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if path.is_char_device() or path.is_fifo():
+        with path.open("wb") as file:
+            yield file
+        return
+    if path.exists():
+        with path.open("rb") as file:
+            if file.read(len(_HEADER)) not in (_HEADER, b""):
+                raise InputError(
+                    f"{path} exists and does not hold predictions. Remove it, or choose another name."
+                )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".logitflow-", dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+
+
+def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str, Any]) -> None:
+    model = load_model(model_path)
+    table = model.open(data, ReadOptions(**read))
+    if output and output.exists() and output.samefile(data):
+        raise InputError(f"{output} is the data itself. Choose another name for the output.")
+    unscored, filled, first_notes = 0, 0, []
+
+    def tally(batch: pl.DataFrame) -> list[pl.Series]:
+        nonlocal unscored, filled
+        noted = batch.filter(pl.col("note").is_not_null())
+        unscored += noted["probability"].null_count()
+        filled += noted["probability"].count()
+        first_notes.extend(noted.filter(pl.col("probability").is_null()).head(1).to_dicts())
+        return batch.get_columns()
+
+    with reading_bar(table), _destination(output) as file:
+        batches = model.score_table(table)
+        first = next(batches)  # so that a missing column is reported before any output
+        write_blocks(file, first.columns, map(tally, chain([first], batches)))
+
+    warnings = [model.caveat] if model.caveat else []
+    if filled:
+        warnings.append(
+            f"empty cells were filled with training means in {counted(filled, 'row')}; see the `note` column."
+        )
+    if unscored:
+        example = "row {row}: {note}".format(**first_notes[0])
+        warnings.append(
+            f"{counted(unscored, 'row')} got no probability; see the `note` column. The first is {example}."
+        )
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)

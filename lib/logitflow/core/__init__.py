@@ -1,0 +1,1 @@
+"""The model on plain arrays: feature map, objective and prediction."""

@@ -1,0 +1,55 @@
+"""From θ to scores, probabilities and classes."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from logitflow.core import arrays
+from logitflow.core.arrays import Array
+from logitflow.errors import InputError
+from logitflow.runtime import parallel_map
+
+
+def sigmoid(z: ArrayLike) -> Array:
+    """1 / (1 + exp(-z)), without overflow and precise on both tails."""
+    z = np.asarray(z, dtype=float)
+    tail = np.exp(-np.abs(z))
+    return np.maximum(tail, z >= 0) / (1.0 + tail)
+
+
+def scores(theta: Array, X: Array, positions: Array | None = None) -> Array:
+    """The log-odds θ₀ + x·θ₁..ₚ of each row, or of the rows at `positions`."""
+    result = np.empty(len(X if positions is None else positions))
+
+    def score(rows: slice) -> None:
+        block = X[rows if positions is None else positions[rows]]
+        # Unlike BLAS, einsum gives equal rows equal bits wherever they stand, so ties stay ties.
+        np.einsum("ij,j->i", np.ascontiguousarray(block, float), theta[1:], out=result[rows])
+
+    parallel_map(score, arrays.row_blocks(X[: len(result)]))
+    result += theta[0]
+    return result
+
+
+def predict_proba(theta: ArrayLike, X: ArrayLike) -> Array:
+    """The probability that each row is positive."""
+    matrix = arrays.as_matrix(X)
+    log_odds = scores(arrays.as_theta(theta, matrix.shape[1]), matrix)
+    if not np.isfinite(log_odds).all():
+        arrays.require_finite(matrix)
+    return sigmoid(log_odds)
+
+
+def predict(theta: ArrayLike, X: ArrayLike, threshold: float = 0.5) -> Array:
+    """1 where the probability is at least `threshold`, else 0."""
+    if not 0 <= threshold <= 1:
+        raise InputError(f"threshold must be between 0 and 1, but is {threshold}")
+    return (predict_proba(theta, X) >= threshold).astype(int)
+
+
+def accuracy(y: ArrayLike, predicted: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """The fraction of rows predicted correctly."""
+    truth = arrays.as_labels(y, None)
+    if not len(truth):
+        raise InputError("y has no rows")
+    correct = truth == arrays.as_labels(predicted, len(truth), "predicted")
+    return float(np.average(correct, weights=arrays.as_weights(weights, len(truth))))

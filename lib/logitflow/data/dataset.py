@@ -1,0 +1,217 @@
+"""Read a dataset's files into training and test rows, and say what was done to them."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from logitflow import limits
+from logitflow.core.arrays import Array
+from logitflow.data.columns import Coder, gather
+from logitflow.data.labels import Classes, find_classes
+from logitflow.data.missing import drop_incomplete
+from logitflow.data.observations import Observations
+from logitflow.data.roles import Roles, assign_roles
+from logitflow.data.screening import GIVEAWAY, lone_accuracies
+from logitflow.data.spec import DataSpec
+from logitflow.data.splits import smallest_class, split
+from logitflow.errors import InputError
+from logitflow.names import counted
+from logitflow.tables.cells import GAPS, as_text, level_key
+from logitflow.tables.source import Batch
+from logitflow.tables.table import Table, open_table
+
+
+@dataclass(frozen=True)
+class Dataset:
+    train: Observations
+    test: Observations
+    ids: pl.DataFrame  # `train` and `test` hold the id of each data row of their file
+    description: dict[str, Any]  # data.json
+
+
+@dataclass
+class _Scan:
+    """One file, read. Its labels are still codes of `label_levels`."""
+
+    rows: Observations
+    label_levels: list[str]
+    ids: pl.Series
+
+
+def _counts(table: Table, batch: Batch, name: str) -> Array:
+    counts = table.numbers(batch, [name])[:, 0]
+    wrong = ~((counts >= 0) & (counts == np.round(counts)) & (counts <= limits.OBSERVATIONS))
+    if wrong.any():
+        problem = f"is not a count. Write a whole number from 0 to {limits.OBSERVATIONS:,}."
+        table.refuse(batch, int(wrong.argmax()), name, problem)
+    return counts.astype(np.int64)
+
+
+def _scan(table: Table, roles: Roles) -> _Scan:
+    coders = {name: Coder() for name in [*roles.categorical, roles.label, roles.group] if name}
+    numbers, counts, ids = [], [], [pl.Series([], dtype=pl.String)]
+    for batch in table.batches():
+        numbers.append(table.numbers(batch, roles.numeric))
+        for name, coder in coders.items():
+            coder.add(table.column(batch, name))
+            if len(coder) > limits.LEVELS and name != roles.group:
+                raise InputError(
+                    f"{table.path}: column `{name}` has more than the limit of {limits.LEVELS:,} "
+                    "different values. `exclude` it or, if it was taken for the label, set `label`."
+                )
+        if roles.count:
+            counts.append(_counts(table, batch, roles.count))
+        if roles.id:
+            ids.append(as_text(table.column(batch, roles.id)).str.strip_chars())
+        if (
+            roles.group
+            and (blank := as_text(table.column(batch, roles.group)).str.strip_chars() == "").any()
+        ):
+            table.refuse(
+                batch, blank.arg_true()[0], roles.group, "is empty. Give every row a group."
+            )
+    columns = gather(np.concatenate(numbers), [coders[name] for name in roles.categorical])
+    if not len(columns):
+        raise InputError(
+            f"{table.path} has a header but no data. It needs a row for each observation."
+        )
+    labels, levels = coders[roles.label].finish() if roles.label else (np.empty(0), [])
+    rows = Observations(
+        np.arange(1, len(columns) + 1, dtype=np.int32),
+        labels,
+        columns,
+        np.concatenate(counts) if counts else None,
+        coders[roles.group].finish()[0] if roles.group else None,
+    )
+    if rows.total() > limits.OBSERVATIONS:
+        raise InputError(
+            f"{table.path}: the counts add up to more than the limit of {limits.OBSERVATIONS:,}."
+        )
+    return _Scan(rows, levels, pl.concat(ids))
+
+
+def _add_labels_from_file(scan: _Scan, path: str, spec: DataSpec) -> str:
+    table = open_table(path)
+    if len(table.columns) > 1 and not spec.label:
+        raise InputError(f"{path} has {len(table.columns)} columns. Name the labels' with `label`.")
+    if not table.has_header and len(table.columns) == 1:
+        table.rename([spec.label or "label"])
+    name = table.find(spec.label or table.columns[0], "`label`")
+    labels = _scan(table, Roles(name, [], [], None, None, None))
+    if len(labels.rows) != len(scan.rows):
+        raise InputError(
+            f"{path} has {counted(len(labels.rows), 'label')}, but {spec.path} has "
+            f"{counted(len(scan.rows), 'row')}. They must match one to one."
+        )
+    scan.rows, scan.label_levels = replace(scan.rows, label=labels.rows.label), labels.label_levels
+    return name
+
+
+def _cleaned(
+    scan: _Scan, roles: Roles, classes: Classes, spec: DataSpec, path: str
+) -> tuple[Observations, dict[str, Any], list[str]]:
+    rows = replace(scan.rows, label=classes.labels(scan.rows.label, scan.label_levels, path))
+    kept, dropped, notes = drop_incomplete(rows, roles.numeric, classes, spec.missing, path)
+    return kept, {"path": path, "rows_read": len(rows), "dropped": dropped}, notes
+
+
+def _hold_out(rows: Observations, fraction: float, seed: int) -> list[Observations]:
+    if smallest_class(rows) < 2:
+        raise InputError(
+            "`test_fraction` needs at least two rows, or groups, of each class. Remove it."
+        )
+    parts = split(rows, [1 - fraction, fraction], seed)
+    return [
+        replace(rows, count=None if rows.count is None else part.astype(np.int64))[part > 0]
+        for part in parts
+    ]
+
+
+def _sizes(rows: Observations) -> dict[str, Any]:
+    counts = {"positive": rows.total(rows.label == 1), "negative": rows.total(rows.label == 0)}
+    return {"rows": rows.total(), "class_counts": counts, "levels": rows.columns.levels}
+
+
+def _describe_features(rows: Observations, roles: Roles) -> tuple[list[dict[str, Any]], list[str]]:
+    features: list[dict[str, Any]] = []
+    notes = []
+    for name, values in zip(roles.numeric, rows.columns.numbers.T, strict=True):
+        gaps = int(np.count_nonzero(np.isnan(values)))
+        if gaps == len(values):
+            raise InputError(f"column `{name}` is empty. Leave it out with `exclude`.")
+        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        features.append({"name": name, "type": "number", "missing": gaps, "min": low, "max": high})
+        if gaps:
+            notes.append(
+                f"`{name}` has {counted(gaps, 'gap')}, filled with the training rows' mean."
+            )
+    for name, codes, levels in zip(
+        roles.categorical, rows.columns.codes.T, rows.columns.levels, strict=True
+    ):
+        counts = dict(zip(levels, np.bincount(codes, minlength=len(levels)).tolist(), strict=True))
+        features.append(
+            {"name": name, "type": "category", "missing": counts.get("", 0), "levels": counts}
+        )
+        notes += [
+            f"In `{name}`, `{level}` ({counted(count, 'row')}) is kept as a category of its own."
+            for level, count in counts.items()
+            if count and level and level_key(level) in GAPS
+        ]
+    for feature, accuracy in zip(features, lone_accuracies(rows), strict=True):
+        feature |= {"accuracy_alone": accuracy, "gives_away_label": accuracy >= GIVEAWAY}
+        if accuracy >= GIVEAWAY:
+            notes.append(
+                f"`{feature['name']}` all but gives away the label (balanced accuracy {accuracy:.1%} "
+                "on its own). If it is known only after the outcome, it is a leak: `exclude` it."
+            )
+    return features, notes
+
+
+def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
+    """`table` is the main file, if it is open already."""
+    table = table or spec.open(spec.path)
+    roles = assign_roles(table, spec)
+    scan = _scan(table, roles)
+    label = roles.label or _add_labels_from_file(scan, str(spec.label_file), spec)
+    classes = find_classes(label, scan.rows.label, scan.label_levels, spec)
+    train, facts, notes = _cleaned(scan, roles, classes, spec, spec.path)
+    test, test_facts, ids = train[:0], None, {"train": scan.ids, "test": scan.ids.clear()}
+    if spec.test_fraction:
+        train, test = _hold_out(train, spec.test_fraction, spec.seed)
+        test_facts, ids["test"] = {"fraction": spec.test_fraction}, scan.ids
+    elif spec.test_file:
+        test_table = spec.open(spec.test_file)
+        test_scan = _scan(test_table, replace(roles, label=label).found_in(test_table))
+        test, test_facts, test_notes = _cleaned(test_scan, roles, classes, spec, spec.test_file)
+        test_facts["read"], ids["test"] = test_table.how, test_scan.ids
+        notes += test_notes
+    if not smallest_class(train):
+        raise InputError(f"{spec.path}: only one class has rows to train on. Both are needed.")
+
+    features, feature_notes = _describe_features(train, roles)
+    special = {roles.label: "label", roles.id: "id", roles.count: "count", roles.group: "group"}
+    role_of = dict.fromkeys(roles.numeric + roles.categorical, "feature") | special
+    numeric = (table.numeric - set(roles.categorical)) | set(roles.numeric)
+    description = {
+        **facts,
+        "read": table.how,
+        "columns": [
+            {
+                "name": name,
+                "type": "number" if name in numeric else "text",
+                "role": role_of.get(name, "unused"),
+            }
+            for name in table.columns
+        ],
+        "label": asdict(classes),
+        "id": roles.id,
+        **_sizes(train),
+        "features": features,
+        "test": test_facts and test_facts | _sizes(test),
+        "notes": notes + feature_notes,
+    }
+    return Dataset(
+        train, test, pl.DataFrame({key: [each] for key, each in ids.items()}), description
+    )

@@ -1,0 +1,52 @@
+"""The rows of a dataset as arrays, and their form on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+from logitflow.data.array_file import append_array, read_arrays
+from logitflow.data.columns import Columns
+
+
+@dataclass(frozen=True)
+class Observations:
+    row: Array  # the position among the file's data rows, from 1
+    label: Array
+    columns: Columns
+    count: Array | None = None
+    group: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def __getitem__(self, rows: slice | Array) -> "Observations":
+        count, group = (None if part is None else part[rows] for part in (self.count, self.group))
+        return Observations(self.row[rows], self.label[rows], self.columns[rows], count, group)
+
+    @property
+    def positive(self) -> Array:
+        return self.label == 1
+
+    def total(self, rows: Array | None = None) -> int:
+        """The number of observations, in all or where `rows` is true."""
+        if self.count is None:
+            return len(self) if rows is None else int(np.count_nonzero(rows))
+        return int(self.count.sum() if rows is None else self.count[rows].sum())
+
+    def weights(self) -> Array | None:
+        return None if self.count is None else self.count.astype(float)
+
+    def save(self, path: Path) -> None:
+        columns = self.columns
+        parts = [self.row, self.label, columns.numbers, columns.codes, self.count, self.group]
+        with path.open("wb") as file:
+            for part in parts:
+                append_array(file, np.empty((0, 0)) if part is None else part)
+
+    @classmethod
+    def load(cls, path: Path, levels: list[list[str]]) -> "Observations":
+        row, label, numbers, codes, *optional = read_arrays(path)
+        count, group = (part if part.ndim == 1 else None for part in optional)
+        return cls(row, label, Columns(numbers, codes, levels), count, group)

@@ -1,0 +1,37 @@
+"""What the config says about reading one dataset."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from logitflow.tables.source import ReadOptions
+from logitflow.tables.table import Table, open_table
+
+
+@dataclass(frozen=True)
+class DataSpec:
+    """docs/config.md describes each field."""
+
+    path: str
+    read: Mapping[str, Any] = field(default_factory=dict)
+    columns: Sequence[str] | None = None
+    label: str | None = None
+    label_file: str | None = None
+    positive: str | float | bool | None = None
+    class_names: Mapping[str, str] = field(default_factory=dict)
+    features: Sequence[str] | None = None
+    exclude: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    id: str | None = None
+    count: str | None = None
+    group: str | None = None
+    missing: str | None = None
+    test_file: str | None = None
+    test_fraction: float | None = None
+    seed: int = 0
+    guess_positive: bool = False  # take the rarer label where nothing says which is positive
+
+    def open(self, path: str) -> Table:
+        label = [self.label] if self.label and not self.label_file else []
+        wanted = [*label, *(self.features or ())]
+        return open_table(path, ReadOptions(**self.read), self.columns, wanted)

@@ -1,0 +1,28 @@
+"""The columns of summary.csv. This module imports nothing, so the config check can use it."""
+
+# Each metric's title, and +1 if higher is better, -1 if lower is, 0 if it describes the data.
+METRICS = {
+    "accuracy": ("Accuracy", 1),
+    "log_loss": ("Log loss", -1),
+    "auc": ("ROC AUC", 1),
+    "majority_accuracy": ("Accuracy of guessing the majority", 0),
+    "balanced_accuracy": ("Balanced accuracy", 1),
+    "precision": ("Precision", 1),
+    "recall": ("Recall", 1),
+    "f1": ("F1", 1),
+    "brier": ("Brier score", -1),
+    "average_precision": ("Average precision", 1),
+}
+SPLITS = ("train", "cv", "test")
+_HEADLINE, _OTHERS = list(METRICS)[:3], list(METRICS)[3:]
+
+KEY_COLUMNS = ["dataset", "lambda", "solver"]
+NUMBER_COLUMNS = [
+    "iterations",
+    "rows",
+    "cost",
+    *(f"{split}_{metric}" for split in SPLITS for metric in _HEADLINE),
+    *(f"cv_{metric}_sd" for metric in _HEADLINE),
+    *(f"{split}_{metric}" for split in SPLITS for metric in _OTHERS),
+]
+COLUMNS = [*KEY_COLUMNS, "status", *NUMBER_COLUMNS, "chosen", "note"]

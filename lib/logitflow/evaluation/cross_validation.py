@@ -1,0 +1,127 @@
+"""Stratified k-fold cross-validation in which each fold learns its own encoder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import stdev
+from typing import Any
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+from logitflow.core.objective import Problem
+from logitflow.core.prediction import scores
+from logitflow.data.observations import Observations
+from logitflow.data.splits import smallest_class, split
+from logitflow.evaluation.columns import METRICS
+from logitflow.evaluation.metrics import Predictions, decision_threshold, reaches
+from logitflow.model import Model
+from logitflow.names import counted, listing
+from logitflow.runtime import single_threaded_blas
+from logitflow.solvers.fitting import Fitter
+
+
+def make_folds(rows: Observations, wanted: int, seed: int) -> tuple[Array, str | None]:
+    """folds x rows of held-out counts, and a note if there are fewer folds than wanted."""
+    smallest = smallest_class(rows)
+    size = (
+        f"The smaller class has only {counted(smallest, 'row' if rows.group is None else 'group')}"
+    )
+    if smallest >= 2:
+        folds = min(wanted, smallest)
+        held_out = split(rows, [1 / folds] * folds, seed)
+        counts = held_out.sum(axis=0, dtype=held_out.dtype)
+        trainable = all(
+            (counts > held)[rows.label == side].any() for held in held_out for side in (0, 1)
+        )
+        if trainable and held_out.any(axis=1).all():
+            note = f"{size}, so cross-validation uses {folds} folds, not {wanted}."
+            return held_out, note if folds < wanted else None
+    return np.empty(
+        (0, len(rows)), np.uint8
+    ), f"{size}, too few to cross-validate. Add rows, or set `folds: 0`."
+
+
+def training_weights(rows: Observations, held_out: Array) -> Array:
+    return np.subtract(1 if rows.count is None else rows.count, held_out, dtype=float)
+
+
+@dataclass(frozen=True)
+class Fold:
+    held_out: Array  # a count for each row
+    X: Array  # every row, encoded with what this fold's training rows teach
+    terms: list[str]
+
+
+def _fit_fold(
+    rows: Observations, fold: Fold, full: Model, tolerance: float, max_iter: int
+) -> tuple[Array, str]:
+    problem = Problem.of(fold.X, rows.positive, training_weights(rows, fold.held_out), 0.0)
+    lam = full.saved["lambda"]
+    # The full fit has seen the held-out rows. Only a unique optimum is sure to have forgotten that.
+    if full.status == "converged":
+        known = dict(zip(full.terms, full.theta, strict=True))
+        start = np.array([known.get(term, 0.0) for term in fold.terms])
+        fit = Fitter(problem, "newton", tolerance, max_iter, explain=False).fit(lam, start)
+        if fit.status == "converged":
+            return fit.theta, fit.status
+    fit = Fitter(problem, "newton", tolerance, max_iter, explain=False).fit(lam)
+    return fit.theta, fit.status
+
+
+def _note(statuses: list[str]) -> str | None:
+    def folds(*kinds: str) -> str:
+        numbers = [number for number, status in enumerate(statuses, 1) if status in kinds]
+        return f"fold{'s' * (len(numbers) > 1)} {listing(numbers)}" if numbers else ""
+
+    if unfinished := folds("max_iter", "stalled"):
+        return f"The fit did not converge in {unfinished}, so the held-out scores are not reliable."
+    if separated := folds("separated"):
+        return (
+            f"The training rows separate in {separated}, so the held-out probabilities there are "
+            "extreme and their log loss is arbitrary. λ > 0 cures this."
+        )
+    return None
+
+
+@single_threaded_blas
+def cross_validate(
+    rows: Observations,
+    folds: Sequence[Fold],
+    full: Model,
+    folds_note: str | None,
+    threshold: float | str,
+    tolerance: float,
+    max_iter: int,
+) -> dict[str, Any]:
+    """Metrics of the pooled out-of-fold predictions at the λ of `full`, the fit to all rows."""
+    if not folds:
+        return dict.fromkeys(["status", "metrics", "sd", "curves"]) | {
+            "note": folds_note,
+            "folds": [],
+        }
+    positive = rows.positive
+    parts, by_fold = [], []
+    for number, fold in enumerate(folds, 1):
+        theta, status = _fit_fold(rows, fold, full, tolerance, max_iter)
+        held = np.flatnonzero(fold.held_out)
+        log_odds = scores(theta, fold.X, held)
+        cut = decision_threshold(threshold, positive, training_weights(rows, fold.held_out))
+        counts = None if rows.count is None else fold.held_out[held].astype(np.int64)
+        parts.append((log_odds, positive[held], reaches(log_odds, cut), counts))
+        by_fold.append({"fold": number, "status": status, **Predictions(*parts[-1]).metrics()})
+
+    log_odds, truth, predicted, weights = zip(*parts, strict=True)
+    counts = None if rows.count is None else np.concatenate(weights)  # type: ignore[arg-type]
+    pooled = Predictions(
+        np.concatenate(log_odds), np.concatenate(truth), np.concatenate(predicted), counts
+    )
+    values = {name: [each[name] for each in by_fold if each[name] is not None] for name in METRICS}
+    statuses = [each["status"] for each in by_fold]
+    return {
+        "status": max(statuses, key=["converged", "separated", "max_iter", "stalled"].index),
+        "note": " ".join(filter(None, [folds_note, _note(statuses)])) or None,
+        "metrics": pooled.metrics(),
+        "sd": {name: stdev(each) if len(each) > 1 else None for name, each in values.items()},
+        "folds": by_fold,
+        "curves": pooled.curves(),
+    }

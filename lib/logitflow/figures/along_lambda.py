@@ -1,0 +1,161 @@
+"""Scores and coefficients against λ."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from logitflow.core.arrays import Array
+from logitflow.evaluation.results import Sweep, spread_evenly
+from logitflow.figures.points import padded
+from logitflow.figures.sheet import GREY, INK, NEGATIVE, POSITIVE, sheet
+from logitflow.names import lambda_name
+
+NAMED_TERMS = 9
+MOST_TERMS = 200
+_SERIES = {
+    "train": ("training", NEGATIVE),
+    "cv": ("cross-validated", POSITIVE),
+    "test": ("test", "#0a8a66"),
+}
+
+
+def _lambda_axis(axes: Axes, lams: Sequence[float]) -> Array:
+    """A log scale, with 0 set apart to the left of it. Returns where each λ stands."""
+    logs = [math.log10(lam) for lam in lams if lam] or [0.0]
+    zero = logs[0] - max(1.0, (logs[-1] - logs[0]) / 5)
+    places = np.array([math.log10(lam) if lam else zero for lam in lams])
+    low, high = padded(places[0], places[-1])
+    ticks = [0]
+    for at in spread_evenly(len(lams), 7)[1:]:
+        if places[at] - places[ticks[-1]] > (high - low) / 7.5:
+            ticks.append(at)
+    axes.set_xticks(places[ticks], [f"{lams[at]:.3g}" for at in ticks])
+    axes.set_xlim(low, high)
+    if lams[0] == 0 and len(lams) > 1:
+        middle = (places[0] + places[1]) / 2
+        axes.text(
+            middle,
+            0,
+            "//",
+            transform=axes.get_xaxis_transform(),
+            ha="center",
+            va="center",
+            color=GREY,
+        )
+    return places
+
+
+def _mark_choice(axes: Axes, sweep: Sweep, places: Array) -> list[tuple[Artist, str]]:
+    selection, lams = sweep.selection or {}, list(sweep.by_lambda())
+    marks = (("lambda", "chosen", "--"), ("lambda_1se", "one-SE", ":"))
+    return [
+        (
+            axes.axvline(places[lams.index(lam)], color=INK, linewidth=0.8, linestyle=style),
+            f"{name} λ = {lam:.3g}",
+        )
+        for key, name, style in marks
+        if (lam := selection.get(key)) is not None
+    ]
+
+
+def _separated_note(sweep: Sweep) -> str:
+    cell = sweep.leaders()[0]
+    if "separated" in (cell.status, (cell.validation or {}).get("status")):
+        return f"At λ = {lambda_name(cell.lam)} the classes separate{'' if cell.status == 'separated' else ' in a fold'}."
+    return ""
+
+
+def draw_lambda_curve(path: Path, sweep: Sweep) -> None:
+    cells = sweep.leaders()
+    with sheet(path, 8.0, 3.9, [sweep.name]) as page:
+        for left, metric, title in ((0.85, "log_loss", "Log loss"), (4.8, "accuracy", "Accuracy")):
+            axes = page.axes(left, 0.95, 2.95, 2.25, "λ", title)
+            places = _lambda_axis(axes, [cell.lam for cell in cells])
+            legend: list[tuple[Artist, str]] = []
+            for split, (name, colour) in _SERIES.items():
+                if split not in cells[0].splits:
+                    continue
+                values = np.array([cell.splits[split][metric] for cell in cells])
+                legend.append(
+                    (
+                        axes.plot(
+                            places, values, "o-", color=colour, markersize=3.2, linewidth=1.3
+                        )[0],
+                        name,
+                    )
+                )
+                if split == "cv":
+                    validations: list[Any] = [cell.validation for cell in cells]
+                    errors = [
+                        each["sd"][metric] / math.sqrt(len(each["folds"])) for each in validations
+                    ]
+                    axes.vlines(
+                        places, values - errors, values + errors, color=colour, linewidth=0.8
+                    )
+            legend += _mark_choice(axes, sweep, places)
+            if metric == "log_loss" and axes.get_ylim()[1] > 1.5:  # far worse than a coin's 0.69
+                worst = max(
+                    cell.splits["cv" if "cv" in cell.splits else "train"][metric] for cell in cells
+                )
+                axes.set_ylim(0, 1.5)
+                page.text(
+                    left + 0.05, 3.23, f"↑ cut off at 1.5; up to {worst:.3g}", size=8, color=GREY
+                )
+        bars = "Bars: ± one standard error over the folds. " if "cv" in cells[0].splits else ""
+        page.heading(f"{sweep.name}: scores against λ", bars + _separated_note(sweep))
+        page.legend(legend, columns=5)
+
+
+def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
+    cells = sweep.leaders()
+    terms = [row["term"] for row in cells[0].fit["coefficients"][1:]]
+    slopes = np.array([[row["estimate"] for row in cell.fit["coefficients"][1:]] for cell in cells])
+    if any(cell.status == "converged" for cell in cells):  # a separated fit's sizes mean nothing
+        slopes[[cell.status == "separated" for cell in cells]] = np.nan
+    reference = slopes[cells.index(sweep.best)] if sweep.best else np.nanmedian(slopes, axis=0)
+    order = np.argsort(-np.abs(reference), kind="stable")[:MOST_TERMS]
+    largest, typical = np.nanmax(np.abs(slopes), initial=0.0), np.abs(reference).max(initial=0.0)
+    with sheet(path, 8.0, 4.2, [sweep.name, *(terms[at] for at in order[:NAMED_TERMS])]) as page:
+        axes = page.axes(0.95, 0.6, 4.7, 2.9, "λ", "Coefficient")
+        places = _lambda_axis(axes, [cell.lam for cell in cells])
+        axes.axhline(0, color=GREY, linewidth=0.6)
+        colours = np.delete(colormaps["tab10"](range(10)), 7, axis=0)  # grey is for the others
+        legend: list[tuple[Artist, str]] = [
+            (
+                axes.plot(places, slopes[:, at], "o-", color=colour, markersize=2.5, linewidth=1.2)[
+                    0
+                ],
+                terms[at],
+            )
+            for at, colour in zip(order, colours, strict=False)
+        ]
+        if len(order) > NAMED_TERMS:
+            others = [np.column_stack([places, slopes[:, at]]) for at in order[NAMED_TERMS:]]
+            lines = axes.add_collection(
+                LineCollection(others, color="#c4c4c4", linewidth=0.7, zorder=1)
+            )
+            legend.append((lines, f"{len(others)} smaller terms"))
+        scale = ""
+        if largest > 30 * typical > 0:
+            linear_part = 10.0 ** math.floor(math.log10(typical))
+            axes.set_yscale("symlog", linthresh=linear_part)
+            axes.yaxis.get_major_locator().set_params(numticks=9)  # type: ignore[call-arg]
+            axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}".replace("-", "−"))
+            axes.minorticks_off()
+            scale = f"Logarithmic beyond ±{linear_part:g}. "
+        axes.autoscale(axis="y")
+        legend += _mark_choice(axes, sweep, places)
+        left_out = (
+            "The separated fit at λ = 0 is left out."
+            if np.isnan(slopes).any()
+            else _separated_note(sweep)
+        )
+        page.heading(f"{sweep.name}: coefficient path", f"Without the intercept. {scale}{left_out}")
+        page.legend(legend, columns=1, loc="center left", bbox_to_anchor=(0.715, 0.48))

@@ -1,0 +1,175 @@
+"""Where a model draws the line: one λ with all solvers, and a panel across λ."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from contourpy import contour_generator
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+
+from logitflow.core.arrays import Array
+from logitflow.core.prediction import sigmoid
+from logitflow.data.columns import Columns
+from logitflow.evaluation.results import Cell
+from logitflow.figures.points import Legend, Points, padded
+from logitflow.figures.sheet import GREY, INK, LINE_STYLES, Sheet, sheet
+from logitflow.model import Model
+from logitflow.names import lambda_name
+
+GRID = 160
+_BANDS = np.linspace(0, 1, 11)
+_SHADES = LinearSegmentedColormap.from_list("", ["#f7cda9", "#ffffff", "#a9cdea"])(
+    _BANDS[1:] - 0.05
+)
+_FAR = 1e6  # log-odds are clipped to this for drawing
+
+
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
+def _at(model: Model, *coordinates: Array) -> Array:
+    numbers = np.column_stack([each.ravel() for each in coordinates])
+    log_odds = model.log_odds(Columns(numbers, np.empty((len(numbers), 0), int), []))
+    return np.nan_to_num(log_odds).clip(-_FAR, _FAR).reshape(coordinates[0].shape)
+
+
+def _label(model: Model) -> str:
+    return model.saved["solver"] + ("" if model.status == "converged" else f" ({model.status})")
+
+
+def _plane(axes: Axes, points: Points, models: Sequence[Model], scale: float) -> Legend:
+    x, y = np.meshgrid(*(np.linspace(*points.span(at), GRID) for at in (0, 1)))
+    surfaces = [_at(model, x, y) for model in models]
+    levels = [-2 * _FAR, *map(_logit, _BANDS[1:-1]), 2 * _FAR]
+    axes.contourf(x, y, surfaces[0], levels, colors=_SHADES)
+    legend = points.scatter(axes, *points.rows.columns.numbers.T, scale)
+    for number, (model, surface) in enumerate(zip(models, surfaces, strict=True)):
+        lines = contour_generator(x, y, surface).lines(_logit(model.threshold))
+        drawn = LineCollection(lines, **_line_style(number))  # type: ignore[arg-type]
+        legend.append((axes.add_collection(drawn, autolim=False), _label(model)))
+    axes.set(xlim=points.span(0), ylim=points.span(1))
+    return legend
+
+
+def _line_style(number: int) -> dict[str, object]:
+    """Solvers that agree lie on top of each other, so each stays visible through the next."""
+    colour, width = (INK, 1.7) if number == 0 else ("#d81b84", 1.1)
+    return {"color": colour, "linewidth": width, "linestyle": LINE_STYLES[number % 3], "zorder": 4}
+
+
+def _curve(axes: Axes, points: Points, models: Sequence[Model], scale: float) -> Legend:
+    """The probability along the only feature or, with more, along the first model's score."""
+    if _is_single(points):
+        x, span = points.rows.columns.numbers[:, 0], points.span(0)
+        grid = np.linspace(*span, 600)
+        curves = [(model, _at(model, grid)) for model in models]
+    else:
+        x = models[0].log_odds(points.rows.columns)
+        span = padded(min(x.min(), -1.0), max(x.max(), 1.0))
+        grid = np.union1d(np.linspace(*span, 200), np.linspace(-8, 8, 100))
+        curves = [(models[0], grid)]
+    legend = points.strips(axes, x, scale)
+    for number, (model, log_odds) in enumerate(curves):
+        legend.append((axes.plot(grid, sigmoid(log_odds), **_line_style(number))[0], _label(model)))  # type: ignore[arg-type]
+    threshold = models[0].threshold
+    legend.append(
+        (
+            axes.axhline(threshold, color=GREY, linewidth=0.8, linestyle=":"),
+            f"threshold {threshold:.3g}",
+        )
+    )
+    axes.set(xlim=span, yticks=[0, 0.5, 1])
+    return legend
+
+
+def _is_single(points: Points) -> bool:
+    return len(points.numeric) == 1 and not points.categorical
+
+
+def _is_plane(points: Points) -> bool:
+    return len(points.numeric) == 2 and not points.categorical
+
+
+def _axis_names(points: Points) -> list[str]:
+    names = [each["name"] for each in points.numeric]
+    if _is_plane(points):
+        return names
+    return [names[0] if _is_single(points) else "Score (log-odds)", f"P({points.classes[1]})"]
+
+
+def _draw(axes: Axes, points: Points, models: Sequence[Model], scale: float = 1.0) -> Legend:
+    return (_plane if _is_plane(points) else _curve)(axes, points, models, scale)
+
+
+def _colour_key(page: Sheet, left: float, bottom: float, height: float, title: str) -> None:
+    """Drawn by hand: a colorbar is a second set of axes, and costs as much as the first."""
+    for band, shade in enumerate(_SHADES):
+        page.box(
+            left,
+            bottom + height * band / len(_SHADES),
+            0.13,
+            height / len(_SHADES),
+            facecolor=shade,
+        )
+    page.box(left, bottom, 0.13, height, fill=False, edgecolor=GREY, linewidth=0.6)
+    for mark in (0, 0.5, 1):
+        page.text(left + 0.18, bottom + height * mark, f"{mark:g}", size=8.5, va="center")
+    page.text(left + 0.48, bottom + height / 2, title, rotation=90, va="center")
+
+
+def draw_boundary(path: Path, points: Points, models: Sequence[Model]) -> None:
+    """The first model gives the shading or the score."""
+    lead = models[0]
+    with sheet(path, 6.4, 4.8, points.words) as page:
+        axes = page.axes(0.85, 0.9, 4.65 if _is_plane(points) else 5.25, 3.2, *_axis_names(points))
+        legend = _draw(axes, points, models)
+        if _is_plane(points):
+            _colour_key(page, 5.62, 0.9, 3.2, f"P({points.classes[1][:36]})")
+        details = [
+            f"Boundary at probability {lead.threshold:.3g}"
+            if _is_plane(points)
+            else "Each row at its class",
+            "separated: no finite optimum, one of many fits" if lead.status == "separated" else "",
+            points.sample_note,
+        ]
+        page.heading(
+            f"{points.name}, λ = {lambda_name(lead.saved['lambda'])}",
+            "; ".join(filter(None, details)),
+        )
+        page.legend(legend, columns=5)
+
+
+def draw_panel(path: Path, points: Points, cells: Sequence[Cell], models: Sequence[Model]) -> None:
+    """From overfit to underfit: one small boundary for each λ."""
+    columns = 2 if len(cells) == 4 else min(3, len(cells))
+    rows = -(-len(cells) // columns)
+    width = max(2.45, 5.45 / columns - 0.5)
+    with sheet(path, 0.55 + columns * (width + 0.55), 1.1 + rows * 2.75, points.words) as page:
+        x_name, y_name = _axis_names(points)
+        for number, (cell, model) in enumerate(zip(cells, models, strict=True)):
+            row, column = divmod(number, columns)
+            left, bottom = 0.85 + column * (width + 0.55), 0.9 + (rows - 1 - row) * 2.75
+            is_lowest = number + columns >= len(cells)
+            axes = page.axes(left, bottom, width, 2.0, x_name * is_lowest, y_name * (column == 0))
+            legend = _draw(axes, points, [model], scale=0.55)
+            status = "" if cell.status == "converged" else f" ({cell.status})"
+            page.text(left, bottom + 2.22, f"λ = {lambda_name(cell.lam)}{status}", weight="bold")
+            names = {"train": "training", "cv": "held-out"}
+            scores = [
+                f"{names[split]} {each['accuracy']:.1%}"
+                for split, each in cell.splits.items()
+                if split in names
+            ]
+            page.text(left, bottom + 2.06, "Accuracy: " + ", ".join(scores), size=8, color=GREY)
+        page.heading(f"{points.name}: the fit as λ grows")
+        page.legend(
+            [
+                *legend[:2],
+                (legend[2][0], "boundary" if _is_plane(points) else "probability"),
+                *legend[3:],
+            ]
+        )

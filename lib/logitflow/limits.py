@@ -1,0 +1,28 @@
+"""The largest inputs that logitflow accepts. docs/data.md lists them."""
+
+from logitflow.errors import InputError
+
+ROWS = 100_000_000
+OBSERVATIONS = 999_999_999  # the sum of the counts; NumPy's sampler for folds ends here
+COLUMNS = 20_000
+TERMS = 20_000
+LEVELS = 1_000  # in one category column
+CELLS = 10_000  # datasets x lambdas x solvers
+FEATURE_BYTES = 64 * 10**9
+MAGNITUDE = 1e150  # the square of a value must be finite
+
+
+def check_rows(path: object, rows: int) -> None:
+    if rows > ROWS:
+        raise InputError(f"{path} has more than the limit of {ROWS:,} rows. Use a sample of them.")
+
+
+def check_feature_matrix(rows: int, terms: int) -> None:
+    """Refuse a feature matrix past the limits, before any of it is allocated."""
+    size = 8 * rows * terms
+    if terms > TERMS or size > FEATURE_BYTES:
+        raise InputError(
+            f"the model would have {terms:,} terms, which take {size / 1e9:,.2f} GB of memory "
+            f"for {rows:,} rows. The limits are {TERMS:,} terms and {FEATURE_BYTES / 1e9:.0f} GB: "
+            "lower `degree` or use fewer `features`."
+        )

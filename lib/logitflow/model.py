@@ -1,0 +1,203 @@
+"""model.json: a fit with all that is needed to score a raw row."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from logitflow.core.arrays import BLOCK_CELLS, Array, as_theta
+from logitflow.core.prediction import scores, sigmoid
+from logitflow.data.columns import Coder, Columns, gather
+from logitflow.data.encoder import UNSEEN, Encoder
+from logitflow.data.labels import Classes
+from logitflow.errors import InputError
+from logitflow.names import counted, distinct, shorten
+from logitflow.runtime import parallel_map, slices
+from logitflow.solvers.result import FitResult
+from logitflow.tables.cells import as_text
+from logitflow.tables.columnar import in_memory
+from logitflow.tables.source import Batch, ReadOptions
+from logitflow.tables.table import Table, open_table
+from logitflow.tables.writing import read_json
+
+FORMAT_VERSION = 1
+
+
+def model_json(
+    fit: FitResult, encoder: Encoder, data: Mapping[str, Any], threshold: float, note: str | None
+) -> dict[str, Any]:
+    """`data` is the dataset's description."""
+    terms = encoder.terms
+    return {
+        "format_version": FORMAT_VERSION,
+        "lambda": fit.lam,
+        "solver": fit.solver,
+        "status": fit.status,
+        "note": note,
+        "cost": fit.cost,
+        "gap": fit.gap if np.isfinite(fit.gap) else None,
+        "iterations": fit.iterations,
+        "factorisations": fit.factorisations,
+        "method": fit.method,
+        "separation": fit.separation,
+        "separating_terms": [terms[at] for at in fit.separating_terms],
+        "redundant_terms": [terms[at] for at in fit.redundant_terms],
+        "terms": terms,
+        "theta": fit.theta.tolist(),
+        "threshold": threshold,
+        "label": data["label"],
+        "id": data["id"],
+        "headerless_columns": (
+            None if data["read"].get("header", True) else [each["name"] for each in data["columns"]]
+        ),
+        "encoder": encoder.to_json(),
+    }
+
+
+@dataclass(frozen=True)
+class Model:
+    theta: Array
+    encoder: Encoder
+    threshold: float
+    classes: Classes
+    status: str
+    saved: Mapping[str, Any]  # all of model.json
+
+    @property
+    def terms(self) -> list[str]:
+        return self.encoder.terms
+
+    @property
+    def features(self) -> list[str]:
+        """The raw columns that the model needs."""
+        numeric, categorical = self.encoder.numeric, self.encoder.categorical
+        return [column.name for column in numeric] + [column.name for column in categorical]
+
+    @property
+    def caveat(self) -> str | None:
+        if self.status == "converged":
+            return None
+        return f"this model's status is {self.status}. {self.saved['note']}"
+
+    def log_odds(self, columns: Columns) -> Array:
+        blocks = slices(len(columns), BLOCK_CELLS // len(self.theta))
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.concatenate(
+                parallel_map(
+                    lambda rows: scores(self.theta, self.encoder.transform(columns[rows])), blocks
+                )
+            )
+
+    def open(self, path: Path, options: ReadOptions) -> Table:
+        """A file to score. One without a header can only be laid out like the training file."""
+        table = open_table(path, options, wanted=self.features)
+        if not table.has_header and (trained := self.saved["headerless_columns"]):
+            unlabelled = [name for name in trained if name != self.classes.column]
+            layouts = (trained, unlabelled, [name for name in trained if name in self.features])
+            if names := next((each for each in layouts if len(each) == len(table.columns)), None):
+                table.rename(names)
+        return table
+
+    def score_table(self, table: Table) -> Iterator[pl.DataFrame]:
+        """Batches of `row`, `probability`, `predicted`, `class`, `note` and any id column."""
+        names = [table.find(name, "the model needs it") for name in self.features]
+        id_name = self.saved["id"]
+        first = 1
+        for batch in table.batches():
+            probability, note = self._score_batch(table, batch, names)
+            predicted = (probability >= self.threshold).cast(pl.Int8)
+            words = pl.Series([self.classes.negative, self.classes.positive])
+            columns = {"row": pl.int_range(first, first + len(note), eager=True)}
+            columns |= {
+                "probability": probability,
+                "predicted": predicted,
+                "class": words.gather(predicted),
+            }
+            columns["note"] = note
+            if id_name and table.has(id_name):
+                ids = as_text(table.column(batch, table.find(id_name, "`id`"))).str.strip_chars()
+                columns[distinct([*columns, id_name])[-1]] = ids
+            yield pl.DataFrame(columns)
+            first += len(note)
+
+    def _score_batch(
+        self, table: Table, batch: Batch, names: list[str]
+    ) -> tuple[pl.Series, pl.Series]:
+        numeric = len(self.encoder.numeric)
+        coders = [Coder() for _ in names[numeric:]]
+        for coder, name in zip(coders, names[numeric:], strict=True):
+            coder.add(table.column(batch, name))
+        columns = gather(table.numbers(batch, names[:numeric]), coders)
+        probability = sigmoid(self.log_odds(columns))
+        notes = np.full(len(columns), "", object)
+        for number, values in zip(self.encoder.numeric, columns.numbers.T, strict=True):
+            action = "not scored" if number.fill is None else f"filled with {number.fill:.6g}"
+            notes[np.isnan(values)] += f"{number.name} is empty: {action}; "
+        for category, codes, levels in zip(
+            self.encoder.categorical, columns.codes.T, columns.levels, strict=True
+        ):
+            unseen = (category.positions(levels) == UNSEEN)[codes]
+            found = np.array(
+                [f"`{shorten(level)}`" if level else "empty" for level in levels], object
+            )
+            notes[unseen] += (
+                f"{category.name} is " + found[codes[unseen]] + ", unseen in training: not scored; "
+            )
+            probability[unseen] = np.nan
+        notes[np.isnan(probability) & (notes == "")] = "values too large: not scored"
+        note = pl.Series(notes.tolist(), dtype=pl.String).str.strip_suffix("; ").replace("", None)
+        return pl.Series(probability).fill_nan(None), note
+
+    def score(self, frame: Any) -> pl.DataFrame:
+        """The table that `logitflow predict` writes, for a DataFrame or a dict of columns."""
+        return pl.concat(self.score_table(Table(in_memory(frame), ReadOptions())))
+
+    def predict_proba(self, frame: Any) -> Array:
+        """The probability of the positive class: NaN, with a warning, where a row cannot be scored."""
+        scored = self.score(frame)
+        if self.caveat:
+            warnings.warn(self.caveat, stacklevel=2)
+        if len(unscored := scored.filter(pl.col("probability").is_null())):
+            warnings.warn(
+                f"{counted(len(unscored), 'row')} could not be scored and got NaN. The first is row "
+                f"{unscored['row'][0]}: {unscored['note'][0]}. `score` gives each row's reason.",
+                stacklevel=2,
+            )
+        return scored["probability"].to_numpy(writable=True)
+
+    def predict(self, frame: Any) -> Array:
+        """1 or 0 for each row, by the model's threshold."""
+        scored = self.score(frame)
+        if len(unscored := scored.filter(pl.col("predicted").is_null())):
+            raise InputError(f"row {unscored['row'][0]}: {unscored['note'][0]}")
+        return scored["predicted"].to_numpy().astype(int)
+
+
+def load_model(path: Path | str) -> Model:
+    try:
+        saved = read_json(Path(path))
+        if saved["format_version"] > FORMAT_VERSION:
+            raise InputError(f"it has format {saved['format_version']}, from a newer logitflow")
+        encoder = Encoder.from_json(saved["encoder"])
+        theta = as_theta(saved["theta"], encoder.width)
+        for key in ("note", "id", "headerless_columns"):
+            saved[key]
+        return Model(
+            theta,
+            encoder,
+            float(saved["threshold"]),
+            Classes(**saved["label"]),
+            saved["status"],
+            saved,
+        )
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
+    except (ValueError, KeyError, TypeError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{path} is not a model that this logitflow reads ({reason}). Use a model.json from results/."
+        ) from None

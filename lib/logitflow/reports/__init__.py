@@ -1,0 +1,1 @@
+"""What people and CI read: the console table, summary.md, JUnit XML and report.html."""

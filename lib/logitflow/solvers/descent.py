@@ -1,0 +1,98 @@
+"""The one iteration loop: find a direction, try to prove the optimum, take a step."""
+
+import math
+from enum import Enum, auto
+
+from scipy.linalg import blas
+
+from logitflow.core.objective import Point, Problem
+from logitflow.runtime import tick
+from logitflow.solvers.curvature import SUSPECT
+from logitflow.solvers.directions import Directions
+from logitflow.solvers.line_search import line_search
+
+FLAT = 1e-9  # a step that promises less than this share of one row's weight is on a plateau
+PATIENCE = 50  # steps after which a wary descent asks what is wrong
+PLAIN_STEPS = 8  # steps for which a unit step is taken even if a longer one would gain more
+
+
+class Stop(Enum):
+    CONVERGED = auto()
+    SEPARATING = auto()  # λ = 0, and θ puts every row on its own side
+    SUSPICIOUS = auto()  # a near-singular Hessian, a plateau, or slow progress
+    STALLED = auto()
+    MAX_ITER = auto()
+
+
+def separates(problem: Problem, point: Point) -> bool:
+    if problem.weights is None:
+        return bool(point.margins.min() > 0)
+    return bool(point.margins.min(where=problem.counted(), initial=math.inf) > 0)
+
+
+class Descent:
+    """One fit in progress. It can be stopped, moved to a related problem, and continued."""
+
+    def __init__(self, problem: Problem, point: Point, directions: Directions, max_iter: int):
+        self.problem = problem
+        self.point = point
+        self.directions = directions
+        self.max_iter = max_iter
+        self.gap = math.inf
+        self.history = [(point.cost, blas.dnrm2(point.gradient))]
+
+    @property
+    def iterations(self) -> int:
+        return len(self.history) - 1
+
+    def move_to(self, point: Point) -> None:
+        self.point = point
+        self.history.append((point.cost, blas.dnrm2(point.gradient)))
+
+    def switch(self, problem: Problem, point: Point) -> None:
+        """Continue on another form of the problem, with a new curvature model."""
+        self.problem, self.point = problem, point
+        self.directions.built_at = None
+
+    def run(self, tolerance: float, wary: bool = False) -> Stop:
+        """Iterate. A `wary` run stops at the first sign of trouble, for the caller to diagnose."""
+        problem, directions = self.problem, self.directions
+        weights = problem.weights
+        lightest = 1.0 if weights is None else weights.min(where=weights > 0, initial=math.inf)
+        first = self.iterations
+        while True:
+            point = self.point
+            tick(f"iteration {self.iterations}")
+            if problem.lam == 0 and separates(problem, point):
+                return Stop.SEPARATING
+
+            direction = directions.direction(problem, point)
+            decrement = -float(point.gradient.dot(direction))
+            self.gap = abs(decrement) / 2  # an estimate, until a proof replaces it
+            steps = self.iterations - first
+            if wary and (directions.curvature.condition > SUSPECT or steps >= PATIENCE):
+                return Stop.SUSPICIOUS
+
+            allowed = tolerance * point.cost
+            flat = decrement <= FLAT * min(point.cost, lightest / problem.total)
+            slack = len(problem.X) / max(1, len(directions.curvature.rows.weights))
+            if flat or decrement * slack <= allowed:
+                gap = directions.curvature.duality_gap(problem, point)
+                if gap <= allowed:
+                    self.gap = gap
+                    return Stop.CONVERGED
+                poor_model = gap > 30 * slack * decrement and (flat or directions.age)
+                if poor_model and directions.sharpen(problem, point):
+                    continue
+                if wary and flat and gap == math.inf:
+                    return Stop.SUSPICIOUS
+            if self.iterations >= self.max_iter:
+                return Stop.MAX_ITER
+
+            flatten = 0.9 if steps < PLAIN_STEPS else 0.3
+            found = decrement > 0 and line_search(problem, point, direction, -decrement, flatten)
+            if found:
+                directions.stepped(point, *found, decrement)
+                self.move_to(found[0])
+            elif not directions.sharpen(problem, point):
+                return Stop.STALLED

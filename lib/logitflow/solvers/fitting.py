@@ -1,0 +1,199 @@
+"""`fit` and `fit_path`."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from logitflow.core import arrays
+from logitflow.core.arrays import Array
+from logitflow.core.objective import Point, Problem, checked_problem, variance
+from logitflow.errors import InputError
+from logitflow.runtime import single_threaded_blas
+from logitflow.solvers.descent import Descent
+from logitflow.solvers.directions import SOLVERS
+from logitflow.solvers.result import FitResult, as_trace
+from logitflow.solvers.row_space import GramRowSpace, OrthogonalRowSpace, RowSpace
+from logitflow.solvers.solve import solve
+
+TOLERANCE = 1e-12
+MAX_ITER = 400
+
+
+class Fitter:
+    """Fits one set of rows at one λ after another, each from what the last has learned."""
+
+    def __init__(
+        self, problem: Problem, solver: str, tolerance: float, max_iter: int, explain: bool = True
+    ) -> None:
+        self.problem = problem
+        self.solver = solver
+        self.tolerance = tolerance
+        self.max_iter = max_iter
+        self.explain = explain
+        self._last: Descent | None = None
+        self._reduced: dict[RowSpace, Fitter] = {}
+
+    def fit(self, lam: float, start: Array | None = None) -> FitResult:
+        """`start` is a θ believed to be near the optimum, such as that of a fit to similar rows."""
+        if lam > 0 and self.problem.size - 1 > len(self.problem.X):
+            return self._fit_wide(lam, start)
+        descent = self._begin(replace(self.problem, lam=lam), start)
+        verdict = solve(descent, self.tolerance, self.explain)
+        problem, directions, point = descent.problem, descent.directions, descent.point
+        self._last = descent if verdict.status == "converged" else None
+        self.margins = point.margins
+        descent.history[-1] = (point.cost, descent.history[-1][1])
+        separation = None
+        if verdict.separated_rows is not None:
+            complete = (verdict.separated_rows == problem.counted()).all()
+            separation = "complete" if complete else "partial"
+        method = directions.describe()
+        if hasattr(directions, "curvature"):
+            method += f", {directions.curvature.factorisation}"
+        return FitResult(
+            theta=point.theta + 0.0,  # a copy, and without negative zeros
+            cost=point.cost,
+            status=verdict.status,
+            gap=descent.gap,
+            iterations=descent.iterations,
+            trace=as_trace(descent.history),
+            lam=lam,
+            solver=self.solver,
+            method=method + (", precise products" if problem.precise else ""),
+            factorisations=directions.builds,
+            separation=separation,  # type: ignore[arg-type]
+            separating_terms=verdict.separating_terms,
+            redundant_terms=_redundant_terms(problem),
+        )
+
+    def _begin(self, problem: Problem, start: Array | None) -> Descent:
+        last = self._last
+        if last is None or last.problem.precise or last.directions.built_at is None:
+            point = problem.origin() if start is None else problem.evaluate(start)
+            if point.cost > 0.7:  # worse than θ = 0
+                point = problem.origin()
+            return Descent(problem, point, SOLVERS[self.solver](problem), self.max_iter)
+        point = last.point
+        point = problem.penalised(point.theta, point.margins, point.loss, point.loss_gradient)
+        last.directions.change_penalty(problem)
+        return Descent(problem, point, last.directions, self.max_iter)
+
+    @cached_property
+    def _gram_space(self) -> GramRowSpace:
+        self.problem.origin()  # checks X
+        return GramRowSpace(self.problem.X)
+
+    @cached_property
+    def _orthogonal_space(self) -> OrthogonalRowSpace:
+        return OrthogonalRowSpace(self.problem.X)
+
+    def _row_spaces(self, lam: float) -> Iterator[RowSpace]:
+        if self._gram_space.suits(lam):
+            yield self._gram_space
+        yield self._orthogonal_space
+
+    def _fit_wide(self, lam: float, start: Array | None) -> FitResult:
+        for space in self._row_spaces(lam):
+            if space not in self._reduced:
+                square = replace(
+                    self.problem, X=space.reduced, blocks=arrays.row_blocks(space.reduced)
+                )
+                self._reduced[space] = Fitter(
+                    square, self.solver, self.tolerance / 4, self.max_iter
+                )
+            fitter = self._reduced[space]
+            result = fitter.fit(
+                lam, None if start is None else np.r_[start[0], space.shrink(start[1:])]
+            )
+            problem = replace(self.problem, lam=lam, precise=isinstance(space, OrthogonalRowSpace))
+            point = problem.evaluate(np.r_[result.theta[0], space.expand(result.theta[1:])])
+            gap = 2 * (result.gap + _margin_gap(problem, point, fitter.margins))
+            proved = gap <= self.tolerance * point.cost
+            if proved or result.status != "converged":
+                break
+        result.trace["cost"][-1] = point.cost
+        return replace(
+            result,
+            theta=point.theta,
+            cost=point.cost,
+            gap=gap,
+            status="stalled" if result.status == "converged" and not proved else result.status,
+            method=f"{result.method}, in row space",
+        )
+
+
+def _redundant_terms(problem: Problem) -> tuple[int, ...]:
+    if problem.free is None:
+        return ()
+    return tuple(np.setdiff1d(np.arange(problem.size), problem.free).tolist())
+
+
+def _margin_gap(problem: Problem, point: Point, proved_at: Array) -> float:
+    """What the gap grows by because rounding has moved the margins from where it was proved."""
+    shift = point.margins - proved_at
+    nearest = np.maximum(np.abs(proved_at) - np.abs(shift), 0.0)
+    return float(problem.weighted(variance(nearest), slice(None)) @ shift**2) / problem.total
+
+
+def _checked_fitter(
+    X: ArrayLike,
+    y: ArrayLike,
+    weights: ArrayLike | None,
+    solver: str,
+    tolerance: float,
+    max_iter: int,
+) -> Fitter:
+    if solver not in SOLVERS:
+        raise InputError(f"solver must be one of {', '.join(SOLVERS)}, but is {solver!r}")
+    if not 0 < tolerance < 1:
+        raise InputError(f"tolerance must be above 0 and below 1, but is {tolerance}")
+    if not isinstance(max_iter, Integral) or max_iter < 0:
+        raise InputError(f"max_iter must be a whole number, 0 or more, but is {max_iter!r}")
+    problem = checked_problem(X, y, 0.0, weights)
+    signs = problem.signs if problem.weights is None else problem.signs[problem.counted()]
+    if abs(np.add.reduce(signs)) == len(signs):
+        raise InputError(f"y has only one class: all {len(signs)} rows that count have one label")
+    first_column = problem.X[:, :1]
+    if first_column.size and first_column[0, 0] == 1 and (first_column == 1).all():
+        warnings.warn(
+            "the first column of X is all ones, but fit adds the intercept itself: leave it out",
+            stacklevel=4,
+        )
+    return Fitter(problem, solver, tolerance, max_iter)
+
+
+@single_threaded_blas
+def fit(
+    X: ArrayLike,
+    y: ArrayLike,
+    lam: float = 0.0,
+    solver: str = "newton",
+    weights: ArrayLike | None = None,
+    tolerance: float = TOLERANCE,
+    max_iter: int = MAX_ITER,
+) -> FitResult:
+    """Minimise the cost from θ = 0. X has no column of ones; `weights` count repeats of a row."""
+    lam = arrays.as_penalty(lam)
+    return _checked_fitter(X, y, weights, solver, tolerance, max_iter).fit(lam)
+
+
+@single_threaded_blas
+def fit_path(
+    X: ArrayLike,
+    y: ArrayLike,
+    lams: Iterable[float],
+    solver: str = "newton",
+    weights: ArrayLike | None = None,
+    tolerance: float = TOLERANCE,
+    max_iter: int = MAX_ITER,
+) -> list[FitResult]:
+    """A fit for each λ, in the order given. Each starts from the fit at the next larger λ."""
+    penalties = [arrays.as_penalty(lam) for lam in lams]
+    fitter = _checked_fitter(X, y, weights, solver, tolerance, max_iter)
+    results = {lam: fitter.fit(lam) for lam in sorted(set(penalties), reverse=True)}
+    return [results[lam] for lam in penalties]

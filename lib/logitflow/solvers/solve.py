@@ -1,0 +1,131 @@
+"""Take one descent to its end: the optimum with a proof, or the reason that there is none.
+
+Most fits converge on the first, fast run. The rest go through the remedies in `_recover`.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from logitflow.core.arrays import EPSILON, Array
+from logitflow.core.objective import Problem
+from logitflow.solvers import far_rows
+from logitflow.solvers.curvature import SUSPECT
+from logitflow.solvers.descent import Descent, Stop, separates
+from logitflow.solvers.directions import Newton
+from logitflow.solvers.rank import without_redundancy
+from logitflow.solvers.result import Status
+from logitflow.solvers.separation import Separation, find_separation, responsible_terms
+
+STAGE_TOLERANCE = 1e-6
+_STATUS: dict[Stop, Status] = {Stop.CONVERGED: "converged", Stop.MAX_ITER: "max_iter"}
+
+
+@dataclass
+class Verdict:
+    status: Status
+    separated_rows: Array | None = None
+    separating_terms: tuple[int, ...] = ()
+
+
+def solve(descent: Descent, tolerance: float, explain: bool) -> Verdict:
+    """Run `descent` to its end. With `explain`, name the terms behind a separation."""
+    problem = descent.problem
+    if problem.lam == 0 and len(problem.free_positions()) > len(problem.X):
+        _drop_redundant(descent, far_rows.nearer(problem, far_rows.distances(problem)))
+    stop = descent.run(tolerance, wary=True)
+    if stop is Stop.CONVERGED and _rounding_matters(descent, tolerance):
+        _make_precise(descent, descent.problem)
+        stop = descent.run(tolerance, wary=True)
+    if stop is Stop.CONVERGED:
+        return Verdict("converged")
+    return _recover(descent, stop, tolerance, explain)
+
+
+def _rounding_matters(descent: Descent, tolerance: float) -> bool:
+    """Could cancellation in plain products spoil the cost, or the gradient behind the proof?"""
+    curvature, point = descent.directions.curvature, descent.point
+    score_error = EPSILON * float(np.abs(point.theta[curvature.free]).dot(curvature.column_sizes()))
+    averaging = math.sqrt(max(1.0, point.cost * len(point.margins)))
+    gradient_error = EPSILON * curvature.condition
+    return score_error > averaging * max(tolerance, 1e-14) or 100 * gradient_error**2 > tolerance
+
+
+def _make_precise(descent: Descent, problem: Problem) -> None:
+    precise = replace(problem, precise=True)
+    descent.switch(precise, precise.evaluate(descent.point.theta))
+
+
+def _recover(descent: Descent, stop: Stop, tolerance: float, explain: bool) -> Verdict:
+    problem = descent.problem
+    distance = far_rows.distances(problem)
+    if problem.lam == 0:
+        near = far_rows.nearer(problem, distance)
+        singular = stop is not Stop.SEPARATING and descent.directions.curvature.condition > SUSPECT
+        if singular and _drop_redundant(descent, near):
+            return solve(descent, tolerance, explain)
+        if verdict := _separated(descent, near, tolerance, explain):
+            return verdict
+
+    for number, stage in enumerate(far_rows.stages(problem, distance)):
+        descent.switch(stage, stage.evaluate(descent.point.theta) if number else stage.origin())
+        descent.run(STAGE_TOLERANCE)
+    soft = far_rows.hardest(problem, distance, descent.point.theta)
+    _make_precise(descent, soft)
+    stop = descent.run(tolerance / 2)
+    descent.gap += far_rows.softening_gap(problem, soft, descent.point)
+    _make_precise(descent, problem)
+    if stop is Stop.CONVERGED and descent.gap > tolerance * descent.point.cost:
+        stop = Stop.STALLED
+    return Verdict(_STATUS.get(stop, "stalled"))
+
+
+def _drop_redundant(descent: Descent, near: Problem) -> bool:
+    """Start again without the terms that add nothing, if there are any."""
+    free = without_redundancy(near).free_positions()
+    if len(free) == len(near.free_positions()):
+        return False
+    problem = replace(descent.problem, free=free)
+    descent.switch(problem, problem.origin())
+    return True
+
+
+def _separated(descent: Descent, near: Problem, tolerance: float, explain: bool) -> Verdict | None:
+    """If the classes separate, move to a finite θ whose cost is within tolerance of the infimum."""
+    problem = replace(descent.problem, precise=True)
+    counted = problem.counted()
+    if separates(problem, problem.evaluate(descent.point.theta)):
+        separation: Separation | None = Separation(descent.point.theta, counted)
+        evidence = explain and (find_separation(near) or separation)
+    else:
+        evidence = separation = find_separation(near)
+    if separation is None:
+        return None
+
+    # The infimum is the optimum of the rows that overlap, with the others' loss at 0.
+    base, infimum = np.zeros(problem.size), 0.0
+    overlap = counted & ~separation.rows
+    if overlap.any():
+        weights = problem.weighted(overlap.astype(float), slice(None))
+        rest = replace(descent.problem, weights=weights)
+        fit = Descent(rest, rest.origin(), Newton(rest), max_iter=400)
+        if solve(fit, tolerance / 4, explain=False).status not in ("converged", "separated"):
+            return None
+        base, infimum = fit.point.theta, fit.point.cost - fit.gap
+
+    rates = problem.evaluate(separation.direction).margins[separation.rows]
+    if rates.min() <= 0:
+        return None
+    wanted = math.log(4 / (tolerance * (infimum or 1.0)))
+    stretch = np.max((wanted - problem.evaluate(base).margins[separation.rows]) / rates)
+    # A power of two stretches the direction without rounding.
+    point = problem.evaluate(
+        base + separation.direction * 2.0 ** math.ceil(math.log2(max(stretch, 1)))
+    )
+    if point.cost - infimum > tolerance:
+        return None
+    descent.move_to(point)
+    descent.gap = max(point.cost - infimum, 0.0)
+    terms = responsible_terms(near, evidence) if explain and evidence else ()
+    return Verdict("separated", separation.rows, terms)

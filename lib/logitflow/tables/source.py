@@ -1,0 +1,89 @@
+"""What every file format provides: its first rows, and then its cells in batches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from logitflow.core.arrays import Array
+from logitflow.errors import InputError
+from logitflow.names import counted
+from logitflow.tables.cells import is_number
+
+TOP_ROWS = 200  # enough to find the separator and the header
+BATCH_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The config's `read` keys. Each is worked out from the file unless given."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    skip: int = 0
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+
+
+class Batch(NamedTuple):
+    cells: pl.DataFrame  # columns "0", "1", …
+    lines: Array  # where each row is in the file
+
+
+def is_comment(cells: Sequence[str], width: int) -> bool:
+    """A full row that starts with #, such as `#1042` or `#N/A`, is data."""
+    if not cells[0].startswith("#"):
+        return False
+    if len(cells) != width or (width > 1 and not any(cells[1:])):
+        return True
+    return cells[0].startswith("# ") and not any(map(is_number, cells[1:]))
+
+
+class Source:
+    """A file format. `how` says, for data.json, how the file was read."""
+
+    place = "line"
+    names: list[str] | None = None  # set by formats that store their column names
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path = path
+        self.how: dict[str, Any] = {}
+        self.progress = 0.0  # the share of the file that has been read
+
+    def top(self) -> list[Row]:
+        """The first rows that are not empty, with their cells stripped."""
+        raise NotImplementedError
+
+    def batches(self, first_line: int, width: int) -> Iterator[Batch]:
+        """The data rows, without empty rows and comments."""
+        raise NotImplementedError
+
+    def _batch(self, rows: Iterable[Row], width: int) -> Batch:
+        lines, kept = [], []
+        for line, cells in rows:
+            if is_comment(cells, width):
+                self.how["comment_lines"] = self.how.get("comment_lines", 0) + 1
+                continue
+            if len(cells) < width or any(cells[width:]):
+                raise InputError(
+                    f"{self.path}, {self.place} {line}: {counted(len(cells), 'cell')}, but the "
+                    f"table has {counted(width, 'column')}. Give every row a cell for each column, "
+                    "quote text that contains the separator, and start notes with #. If the "
+                    "separator was misjudged, set `read.delimiter`."
+                )
+            lines.append(line)
+            kept.append(cells[:width])
+        return Batch(pl.DataFrame(kept, text_schema(width), orient="row"), np.array(lines, int))
+
+
+def text_schema(width: int) -> pl.Schema:
+    return pl.Schema({str(position): pl.String for position in range(width)})

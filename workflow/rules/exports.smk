@@ -1,0 +1,101 @@
+# The CSVs with a line for each data row. No step reads them back.
+
+
+rule export_data:
+    """The training rows as they were understood."""
+    input:
+        rows=rules.load.output.rows,
+        data=rules.load.output.data,
+        ids=rules.load.output.ids,
+    output:
+        table=DATASET / "data.csv",
+    log:
+        LOGS / "{dataset}/export_data.log",
+    threads: 1
+    resources:
+        mem_mb=memory,
+    params:
+        job=pipeline.step("export_data", when="exports"),
+    run:
+        pipeline.run(params.job, input, output, log, threads)
+
+
+rule export_test:
+    """The test rows, likewise."""
+    input:
+        test=rules.load.output.test,
+        data=rules.load.output.data,
+        ids=rules.load.output.ids,
+    output:
+        table=DATASET / "test.csv",
+    log:
+        LOGS / "{dataset}/export_test.log",
+    threads: 1
+    resources:
+        mem_mb=memory,
+    params:
+        job=pipeline.step("export_data", when="export_test"),
+    run:
+        pipeline.run(params.job, input, output, log, threads)
+
+
+rule export_features:
+    """The feature matrix."""
+    input:
+        rows=rules.load.output.rows,
+        data=rules.load.output.data,
+        ids=rules.load.output.ids,
+        X=rules.features.output.X,
+        features=rules.features.output.features,
+    output:
+        table=DATASET / "features.csv",
+    log:
+        LOGS / "{dataset}/export_features.log",
+    threads: 1
+    resources:
+        mem_mb=memory,
+    params:
+        job=pipeline.step("export_features", when="exports"),
+    run:
+        pipeline.run(params.job, input, output, log, threads)
+
+
+rule export_folds:
+    """The fold in which each row is held out."""
+    input:
+        rows=rules.load.output.rows,
+        data=rules.load.output.data,
+        ids=rules.load.output.ids,
+        arrays=rules.folds.output.arrays,
+    output:
+        table=DATASET / "folds.csv",
+    log:
+        LOGS / "{dataset}/export_folds.log",
+    threads: 1
+    resources:
+        mem_mb=memory,
+    params:
+        job=pipeline.step("export_folds", when="export_folds"),
+    run:
+        pipeline.run(params.job, input, output, log, threads)
+
+
+rule predict:
+    """Each training row's probability and predicted class."""
+    input:
+        rows=rules.load.output.rows,
+        data=rules.load.output.data,
+        ids=rules.load.output.ids,
+        X=rules.features.output.X,
+        model=CELL / "model.json",
+    output:
+        table=CELL / "predictions.csv",
+    log:
+        LOGS / "{dataset}/lambda_{lam}/{solver}/predict.log",
+    threads: 1
+    resources:
+        mem_mb=memory,
+    params:
+        job=pipeline.step("export_predictions", when="exports"),
+    run:
+        pipeline.run(params.job, input, output, log, threads)

@@ -1,0 +1,148 @@
+# Each description completes the sentence "`key` must be …" in error messages.
+$schema: "https://json-schema.org/draft/2020-12/schema"
+
+$defs:
+  name: &name { type: string, minLength: 1, description: a column's name }
+  names: &names { type: array, items: *name, description: "a list of column names, such as [a, b]" }
+  switch: &switch { type: boolean, description: true or false }
+  number: &number { type: number, description: a number }
+  lambda: &lambda { type: number, minimum: 0, maximum: 1.0e+300, description: "a number, 0 or more" }
+  bound: &bound { type: number, exclusiveMinimum: 0, maximum: 1.0e+300, description: a number above 0 }
+  solver: &solver { type: string, enum: [newton, bfgs], description: newton or bfgs }
+  path: &path { type: string, minLength: 1, description: a file's path }
+
+  location: &location
+    path: *path
+    url: { type: string, pattern: "^(https?|ftp)://", description: "an http, https or ftp address" }
+    sha256: { type: string, pattern: "^[0-9a-fA-F]{64}$", description: 64 hexadecimal digits }
+  file: &file
+    type: object
+    description: "a mapping such as {path: data/file.csv}"
+    additionalProperties: false
+    required: [path]
+    dependentRequired: { url: [sha256] }
+    properties: *location
+
+  shared: &shared
+    lambdas:
+      type: [array, object]
+      default: [0, 1, 10, 100]
+      description: "a list such as [0, 1, 10], or {from: 1e-3, to: 1e3, count: 13}"
+      minItems: 1
+      items: *lambda
+      additionalProperties: false
+      required: [from, to, count]
+      properties:
+        from: *bound
+        to: *bound
+        count: { type: integer, minimum: 2, maximum: 10000, description: "a whole number from 2 to 10,000" }
+    solvers:
+      type: array
+      default: [newton, bfgs]
+      minItems: 1
+      items: *solver
+      description: "a list such as [newton, bfgs]"
+    max_iter: { type: integer, default: 400, minimum: 1, maximum: 1000000, description: "a whole number from 1 to 1,000,000" }
+    tolerance: { type: number, default: 1.0e-12, exclusiveMinimum: 0, exclusiveMaximum: 1, description: a number between 0 and 1 }
+    gradient_descent: { <<: *switch, default: false }
+    threshold:
+      type: [number, string]
+      default: 0.5
+      exclusiveMinimum: 0
+      exclusiveMaximum: 1
+      pattern: "^balanced$"
+      description: "a number between 0 and 1, or balanced"
+    folds: { type: integer, default: 5, minimum: 0, maximum: 200, not: { const: 1 }, description: "0 (off), or a whole number from 2 to 200" }
+    seed: { type: integer, default: 0, minimum: 0, description: "a whole number, 0 or more" }
+    exports: { type: [boolean, string], default: auto, pattern: "^auto$", description: "true, false or auto" }
+
+  expectation: &expectation
+    type: object
+    description: "a mapping such as {lambda: 1, metric: train_accuracy, min: 0.8}"
+    additionalProperties: false
+    properties:
+      lambda: { type: [number, string], minimum: 0, pattern: "^best$", description: a declared λ or best }
+      solver: *solver
+      metric: { type: string, description: a numeric column of summary.csv }
+      term: { type: string, description: a term of model.json }
+      query: { type: string, description: the name of a query }
+      status: { type: string, enum: [converged, separated, max_iter, stalled], description: "converged, separated, max_iter or stalled" }
+      min: *number
+      max: *number
+
+  dataset: &dataset
+    type: object
+    description: "a mapping with at least `path`"
+    additionalProperties: false
+    required: [path]
+    dependentRequired: { url: [sha256] }
+    properties:
+      <<: [*location, *shared]
+      read:
+        type: object
+        description: 'a mapping such as {delimiter: ";"}'
+        additionalProperties: false
+        properties:
+          delimiter: { type: string, pattern: '^([\t -!#-~]|whitespace|aligned)$', description: 'one character in quotes ("\t" for a tab), whitespace or aligned' }
+          decimal: { type: string, enum: [".", ","], description: '"." or ","' }
+          encoding: { type: string, description: an encoding such as utf-8 or cp1252 }
+          header: *switch
+          sheet: { type: string, description: a sheet's name }
+          skip: { type: integer, minimum: 0, description: the number of lines above the table }
+      columns: { <<: *names, uniqueItems: true, description: a list of different names }
+      label: *name
+      label_file: *file
+      positive: { type: string, description: one of the two labels }
+      class_names:
+        type: object
+        description: "a mapping such as {positive: Accepted, negative: Rejected}"
+        additionalProperties: false
+        properties:
+          positive: &class_name { type: string, minLength: 1, description: a name }
+          negative: *class_name
+      features: { <<: *names, minItems: 1 }
+      exclude: *names
+      categorical: *names
+      id: *name
+      count: *name
+      group: *name
+      reference:
+        type: object
+        default: {}
+        description: "a mapping from category columns to levels"
+        additionalProperties: { type: string, description: a level }
+      missing: { type: string, enum: [drop, impute], description: drop or impute }
+      degree: { type: integer, default: 1, minimum: 1, maximum: 1000, description: "a whole number from 1 to 1,000" }
+      standardize: { <<: *switch, default: false }
+      test_file: *file
+      test_fraction: { type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: a number between 0 and 1 }
+      queries:
+        type: object
+        default: {}
+        description: "a mapping such as {typical: {age: 40, plan: basic}}"
+        additionalProperties:
+          type: object
+          minProperties: 1
+          description: a mapping from each feature to a value
+          additionalProperties: { type: [number, string], description: a number or a level }
+      expect: { type: array, default: [], items: *expectation, description: a list of expectations }
+
+type: object
+description: a mapping with `datasets`
+additionalProperties: false
+required: [datasets]
+properties:
+  <<: *shared
+  baseline:
+    type: object
+    description: "a mapping such as {path: baseline.csv, tolerance: 0.005}"
+    additionalProperties: false
+    required: [path]
+    properties:
+      path: *path
+      tolerance: { type: number, default: 0.005, minimum: 0, description: "a number, 0 or more" }
+  datasets:
+    type: object
+    minProperties: 1
+    description: a mapping from each dataset's name to its settings
+    additionalProperties: *dataset

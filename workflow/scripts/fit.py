@@ -1,0 +1,27 @@
+from logitflow.data.encoder import Encoder
+from logitflow.evaluation.metrics import decision_threshold
+from logitflow.evaluation.training import explain, train
+from logitflow.model import model_json
+from logitflow.tables.writing import read_json, write_json, write_structured
+from scripts import artifacts
+from support.job import Job
+
+
+def run(job: Job) -> None:
+    rows, data = artifacts.training_rows(job)
+    encoder = Encoder.from_json(read_json(job.input.features)["encoder"])
+    X, recipe, settings = artifacts.feature_matrix(job), artifacts.recipe(job, data), job.settings
+    fit = train(
+        X,
+        rows,
+        recipe,
+        job.lam,
+        job.wildcards["solver"],
+        settings["tolerance"],
+        settings["max_iter"],
+    )
+    threshold = decision_threshold(settings["threshold"], rows.positive, rows.weights())
+    write_json(
+        job.output["model"], model_json(fit, encoder, data, threshold, explain(fit, encoder))
+    )
+    write_structured(job.output["trace"], fit.trace)

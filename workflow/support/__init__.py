@@ -1,0 +1,1 @@
+"""What the rules share: the config, the plan of jobs, and running a step."""

@@ -1,0 +1,209 @@
+"""The one object that the Snakefile talks to. All use of Snakemake's Python objects is here."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from snakemake.io import ancient
+
+from logitflow.errors import InputError
+from support import console, ledger, resources
+from support.config import Config, load_config
+from support.digests import digest
+from support.job import listen_for_interrupt, run_job
+from support.layout import AGGREGATES, RESULTS, STATE, WILDCARDS, WORK
+from support.plan import PlannedJob, Step, combinations, declared_jobs, keys_of, template
+from support.settings import raw_bytes, setting
+
+Inputs = Callable[[Any], list[str]]
+CLOCK = STATE / "clock"
+_CONFIG = "config"  # the ledger's entry for the config that it was written for
+
+
+def _stop(message: str) -> NoReturn:
+    console.say(f"Error: {message}")
+    raise SystemExit(1)
+
+
+class Pipeline:
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
+        self._is_main = workflow.is_main_process  # otherwise this process runs jobs for another
+        self._is_dry = workflow.output_settings.dryrun
+        if not (self._is_dry or workflow.output_settings.verbose):
+            console.calm_down()
+        self.config = self._load_config()
+        resources.raw_sizes |= {
+            name: raw_bytes(each) for name, each in self.config.datasets.items()
+        }
+        listen_for_interrupt()
+        # These pools are sized on import. Steps ask the library's own pool for their threads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if cores := workflow.resource_settings.cores:
+            os.environ.setdefault("POLARS_MAX_THREADS", str(min(cores, os.cpu_count() or 1)))
+
+    def _load_config(self) -> Config:
+        given = self._workflow.config_settings
+        try:
+            config = load_config(given.configfiles, given.config)
+        except InputError as error:
+            if self._is_main and not self._is_dry:  # the last run's verdict is not this config's
+                with suppress(OSError), self._locked():
+                    ledger.remove(
+                        ledger.read().keys() & {f"{RESULTS}/{name}" for name in AGGREGATES}
+                    )
+            _stop(str(error))
+        if not self._is_main and ledger.read().get(_CONFIG) not in (None, digest(config.written)):
+            _stop("config.yaml changed while the pipeline was running. Run it again.")
+        return config
+
+    # For the rules' inputs and params.
+
+    def step(
+        self,
+        script: str,
+        keys: str = "",
+        when: str | None = None,
+        perhaps: Mapping[str, Path] | None = None,
+    ) -> Step:
+        """Run scripts/`script`.py with the settings `keys`, where the setting `when` is on."""
+        return Step(self.config, script, keys.split(), when, perhaps or {})
+
+    def each(self, pattern: str | Path, when: str | None = None) -> Inputs:
+        """The pattern's files for every declared value of the wildcards that the job leaves open."""
+        text = str(pattern)
+        names = [name for name in WILDCARDS if f"{{{name}}}" in text]
+        return lambda wildcards: [
+            text.format(**values)
+            for values in combinations(self.config, names, dict(wildcards.items()), when)
+        ]
+
+    def _for_solvers(self, pattern: Path, choose: Callable[[list[str], str], list[str]]) -> Inputs:
+        def paths(wildcards: Any) -> list[str]:
+            values = dict(wildcards.items())
+            solvers = choose(
+                setting(self.config, values["dataset"], "solvers"), values.get("solver", "")
+            )
+            return [str(pattern).format(**values | {"solver": solver}) for solver in solvers]
+
+        return paths
+
+    def earlier_solvers(self, pattern: Path) -> Inputs:
+        return self._for_solvers(pattern, lambda solvers, own: solvers[: solvers.index(own)])
+
+    def newton_or_first(self, pattern: Path) -> Inputs:
+        return self._for_solvers(
+            pattern, lambda solvers, _: ["newton"] if "newton" in solvers else solvers[:1]
+        )
+
+    def outputs_named(self, glob: str) -> Inputs:
+        """The declared outputs of the rules above the calling one."""
+        earlier = {rule.name for rule in self._workflow.rules if rule.params}
+        return lambda _: [
+            path
+            for job in self._jobs
+            if job.rule.name in earlier
+            for path in job.outputs
+            if fnmatch(path, glob)
+        ]
+
+    def everything(self, _: Any) -> list[str]:
+        """The verdict depends on all else. Snakemake skips missing files that no target names."""
+        return [path for job in self._jobs for path in job.outputs]
+
+    # Keeping results/ current.
+
+    def complete(self) -> None:
+        """Call after the last rule: gives every rule the clock as an input, and a cluster group."""
+        self._rules = [
+            rule for rule in self._workflow.rules if isinstance(rule.params.get("job"), Step)
+        ]
+        self._inputs = {rule.name: list(rule.input) for rule in self._rules}
+        for rule in self._rules:
+            rule.set_input(clock=self._clock(template(str(rule.output[0]))))
+            if "dataset" in rule.wildcard_names:
+                rule.group = self._group
+        if self._is_main and (self._outdated or not CLOCK.exists()):
+            try:
+                STATE.mkdir(parents=True, exist_ok=True)
+                CLOCK.write_text(str(time.time_ns()))
+            except OSError as error:
+                _stop(f"{error}. Check the free space and permissions of {Path.cwd()}.")
+
+    @cached_property
+    def _jobs(self) -> list[PlannedJob]:
+        return declared_jobs(self.config, self._rules)
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return keys_of(self._jobs, self._inputs)
+
+    @cached_property
+    def _outdated(self) -> set[str]:
+        """The first output of each job whose files the ledger does not vouch for."""
+        recorded = ledger.read()
+        return {
+            job.outputs[0]
+            for job in self._jobs
+            if recorded.get(job.outputs[0]) != self._keys[job.outputs[0]]
+            or not all(map(os.path.exists, job.perhaps))
+        }
+
+    def _clock(self, first_output: str) -> Callable[[Any], Any]:
+        """Snakemake sees changed params only while its own records last. A file that is newer
+        than every result makes it rerun an outdated job regardless; other jobs ignore its date."""
+
+        def clock(wildcards: Any) -> Any:
+            output = first_output.format(**wildcards)
+            if self._is_main and output not in self._keys:
+                _stop(f"config.yaml does not declare {output}.")
+            return str(CLOCK) if self._is_main and output in self._outdated else ancient(str(CLOCK))
+
+        return clock
+
+    def _group(self, wildcards: Any) -> str | None:
+        """On a cluster, one job for all of a tiny dataset."""
+        name = wildcards["dataset"]
+        tiny = resources.is_tiny(resources.raw_sizes[name], self.config.datasets[name]["degree"])
+        return f"sweep{list(self.config.datasets).index(name)}" if tiny else None
+
+    def _locked(self) -> Any:
+        """Unlike Snakemake's lock, this one has no race, and ends with the process."""
+        STATE.mkdir(parents=True, exist_ok=True)
+        file = (STATE / "lock").open("w")
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            raise
+        except OSError:  # a file system without locks: Snakemake's has to do
+            pass
+        return file
+
+    def start(self) -> None:
+        try:
+            self._lock = self._locked()
+            ledger.renew(self._keys | {_CONFIG: digest(self.config.written)})
+        except BlockingIOError:
+            _stop("another run is working in this folder. Wait for it to end.")
+        except OSError as error:
+            _stop(f"{error}. Check the free space and permissions of {Path.cwd()}.")
+        if self._workflow.local_exec:
+            # The limiter spares a cluster's queue. Here it would cap a run at 100 jobs a second,
+            # and hold up its end by a second; no option turns it off.
+            self._workflow.scheduler.job_rate_limiter = None
+
+    def run(
+        self, params: Mapping[str, Any], inputs: Any, outputs: Any, log: Any, threads: int
+    ) -> None:
+        run_job(params, inputs, dict(outputs.items()), Path(log[0]), threads)
+
+    def finish(self) -> None:
+        with suppress(FileNotFoundError):
+            print("\n" + (WORK / ".console.txt").read_text("utf-8"), flush=True)

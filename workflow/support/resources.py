@@ -1,0 +1,36 @@
+"""Threads, memory and cluster groups, from the size of a job's input."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from os.path import getsize
+from typing import Any
+
+LARGE_BYTES = 16_000_000
+MOST_THREADS = 8
+BASE_MB = 600  # Python and its libraries
+
+raw_sizes: dict[str, int] = {}  # of each dataset's file; filled in once the config is read
+
+
+def _input_bytes(wildcards: Any, paths: Iterable[str]) -> int:
+    """Until a job's inputs exist, the raw file stands in for them."""
+    total = 0
+    for path in paths:
+        with suppress(OSError):
+            total += getsize(path)
+    return max(total, 2 * raw_sizes.get(wildcards.get("dataset"), 0))
+
+
+def threads_for(wildcards: Any, input: Iterable[str]) -> int:
+    """Snakemake lowers this to `--cores`. Large jobs then run one at a time, which bounds memory."""
+    return MOST_THREADS if _input_bytes(wildcards, input) > LARGE_BYTES else 1
+
+
+def memory(wildcards: Any, input: Iterable[str], attempt: int) -> int:
+    """Clusters count mapped files too, so this is well above what a job allocates."""
+    return attempt * (BASE_MB + 2 * _input_bytes(wildcards, input) // 10**6)
+
+
+def is_tiny(raw_bytes: int, degree: int) -> bool:
+    """Is a whole sweep of this dataset too little work to wait in a queue step by step?"""
+    return raw_bytes * degree**2 <= LARGE_BYTES
