@@ -9,7 +9,7 @@ from support.job import Job
 
 def run(job: Job) -> None:
     data = read_json(job.input.data)
-    source = "test" if job.input.get("test") else "train"
+    source = "test" if hasattr(job.input, "test") else "train"
     rows = artifacts.test_rows(job, data) if source == "test" else artifacts.training_rows(job)[0]
     levels = [pl.Series(each).replace("", None) for each in rows.columns.levels]
 

@@ -11,7 +11,7 @@ def read_sweeps(job: Job) -> list[Sweep]:
     """From the inputs `data`, `metrics`, `validations` and, if the rule has it, `selection`."""
     validations = {Path(path).parent: read_json(path) for path in job.input.validations}
     selections = {
-        Path(path).parent.name: read_json(path) for path in job.input.get("selection", [])
+        Path(path).parent.name: read_json(path) for path in getattr(job.input, "selection", [])
     }
     descriptions = [job.input.data] if isinstance(job.input.data, str) else job.input.data
     sweeps = {

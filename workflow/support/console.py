@@ -4,8 +4,6 @@ import logging
 import sys
 import time
 
-from snakemake.logging import logger
-
 QUIET_SECONDS = 5.0
 _ROUTINE_EVENTS = {
     "job_info",
@@ -65,7 +63,7 @@ class _Calm(logging.Filter):
         return not routine and ExplainedError.__name__ not in message
 
 
-def calm_down() -> None:
+def calm_down(logger: logging.Logger) -> None:
     """Snakemake's log file in .snakemake/log still gets every message."""
     for handler in logger.handlers:
         if handler.name == "DefaultStreamHandler":

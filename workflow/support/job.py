@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import Any
 
 from logitflow.errors import InputError
 from logitflow.runtime import running
+from support import painters
 from support.console import ExplainedError, Throttle, say
 from support.layout import UNFINISHED
 
@@ -24,7 +26,7 @@ _importing = threading.Lock()  # libraries with circular imports break if two th
 class Job:
     """All that a step may know."""
 
-    input: Any  # the rule's inputs, by name
+    input: SimpleNamespace  # the rule's inputs: a path, or a list of them
     output: Mapping[str, Path]  # where to write each output for now
     settings: Mapping[str, Any]
     wildcards: Mapping[str, str]
@@ -69,8 +71,21 @@ def _explaining(dataset: str | None, log: Path) -> Iterator[None]:
         raise ExplainedError from None
 
 
+def _run_step(script: str, job: Job) -> None:
+    if painters.can_run(script):
+        painters.run(script, job)
+        return
+    with _importing:
+        step = import_module(f"scripts.{script}")
+    step.run(job)
+
+
 def run_job(
-    params: Mapping[str, Any], inputs: Any, outputs: Mapping[str, str], log: Path, threads: int
+    params: Mapping[str, Any],
+    inputs: SimpleNamespace,
+    outputs: Mapping[str, str],
+    log: Path,
+    threads: int,
 ) -> None:
     wildcards = params["wildcards"]
     name = " ".join(
@@ -88,13 +103,11 @@ def run_job(
             say(f"{name}: {news or 'working'} ({time.monotonic() - throttle.started:.0f} s)")
 
     with _explaining(wildcards.get("dataset"), log):
-        with _importing:
-            step = import_module(f"scripts.{params['step']}")
         UNFINISHED.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=UNFINISHED) as folder, running(threads, callback):
             targets = {key: Path(path) for key, path in {**params["perhaps"], **outputs}.items()}
             drafts = {key: Path(folder, target.name) for key, target in targets.items()}
-            step.run(Job(inputs, drafts, params["settings"], wildcards))
+            _run_step(params["step"], Job(inputs, drafts, params["settings"], wildcards))
             for key, target in targets.items():
                 if key in outputs or drafts[key].exists():
                     target.parent.mkdir(parents=True, exist_ok=True)

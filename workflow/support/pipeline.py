@@ -1,6 +1,7 @@
 """The one object that the Snakefile talks to. All use of Snakemake's Python objects is here."""
 
 import fcntl
+import gc
 import os
 import time
 from collections.abc import Callable, Mapping
@@ -8,12 +9,16 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from snakemake.io import ancient
+from snakemake.logging import logger
+from snakemake.persistence import PersistenceBase
 
 from logitflow.errors import InputError
-from support import console, ledger, resources
+from logitflow.runtime import CORES
+from support import console, ledger, painters, resources
 from support.config import Config, load_config
 from support.digests import digest
 from support.job import listen_for_interrupt, run_job
@@ -31,22 +36,32 @@ def _stop(message: str) -> NoReturn:
     raise SystemExit(1)
 
 
+def _skip_needless_work() -> None:
+    # The collector would walk Snakemake's imports again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # Snakemake imports pandas, where it is installed, in case a param is a DataFrame. None is.
+    with suppress(AttributeError):
+        PersistenceBase._serialize_param_pandas = PersistenceBase._serialize_param_builtin
+
+
 class Pipeline:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
         self._is_main = workflow.is_main_process  # otherwise this process runs jobs for another
         self._is_dry = workflow.output_settings.dryrun
         if not (self._is_dry or workflow.output_settings.verbose):
-            console.calm_down()
+            console.calm_down(logger)
         self.config = self._load_config()
         resources.raw_sizes |= {
             name: raw_bytes(each) for name, each in self.config.datasets.items()
         }
         listen_for_interrupt()
+        _skip_needless_work()
         # These pools are sized on import. Steps ask the library's own pool for their threads.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if cores := workflow.resource_settings.cores:
-            os.environ.setdefault("POLARS_MAX_THREADS", str(min(cores, os.cpu_count() or 1)))
+            os.environ.setdefault("POLARS_MAX_THREADS", str(min(cores, CORES)))
 
     def _load_config(self) -> Config:
         given = self._workflow.config_settings
@@ -198,12 +213,22 @@ class Pipeline:
             # The limiter spares a cluster's queue. Here it would cap a run at 100 jobs a second,
             # and hold up its end by a second; no option turns it off.
             self._workflow.scheduler.job_rate_limiter = None
+        if self._workflow.local_exec and self._workflow.execution_settings.use_threads:
+            steps = (job.rule.params.get("job") for job in self._workflow.dag.needrun_jobs())
+            figures = sum(isinstance(step, Step) and painters.draws(step.script) for step in steps)
+            painters.start(figures, min(self._workflow.cores, CORES))
 
     def run(
         self, params: Mapping[str, Any], inputs: Any, outputs: Any, log: Any, threads: int
     ) -> None:
-        run_job(params, inputs, dict(outputs.items()), Path(log[0]), threads)
+        paths = {
+            name: str(value) if isinstance(value, str) else [str(path) for path in value]
+            for name, value in inputs.items()
+        }
+        run_job(params, SimpleNamespace(**paths), dict(outputs.items()), Path(log[0]), threads)
 
     def finish(self) -> None:
+        painters.stop()
+        gc.freeze()  # spares the exit a walk through every object
         with suppress(FileNotFoundError):
             print("\n" + (WORK / ".console.txt").read_text("utf-8"), flush=True)

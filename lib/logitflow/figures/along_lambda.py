@@ -12,13 +12,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from logitflow.core.arrays import Array
-from logitflow.evaluation.results import Sweep, spread_evenly
+from logitflow.evaluation.results import Cell, Sweep, spread_evenly
 from logitflow.figures.points import padded
 from logitflow.figures.sheet import GREY, INK, NEGATIVE, POSITIVE, sheet
 from logitflow.names import lambda_name
 
 NAMED_TERMS = 9
 MOST_TERMS = 200
+HOPELESS_LOSS = 1.5  # a coin has 0.69
 _SERIES = {
     "train": ("training", NEGATIVE),
     "cv": ("cross-validated", POSITIVE),
@@ -72,43 +73,37 @@ def _separated_note(sweep: Sweep) -> str:
     return ""
 
 
+def _series(axes: Axes, places: Array, cells: Sequence[Cell], split: str, metric: str) -> Artist:
+    """A value off the scale would flatten all others, so it is written at the top instead."""
+    colour = _SERIES[split][1]
+    values = np.array([cell.splits[split][metric] for cell in cells])
+    off_scale = (values > HOPELESS_LOSS) & (values.min() <= HOPELESS_LOSS)
+    if off_scale.any():
+        height = 0.97 - 0.09 * (split == "test")
+        top = {"transform": axes.get_xaxis_transform(), "color": colour}
+        axes.plot(places[off_scale], [height] * off_scale.sum(), "^", markersize=5, **top)
+        last = np.flatnonzero(off_scale)[-1]
+        axes.text(places[last], height, f"  {values[last]:,.1f}", size=8, va="center", **top)
+        values[off_scale] = np.nan
+    if split == "cv":
+        validations: list[Any] = [cell.validation for cell in cells]
+        errors = [each["sd"][metric] / math.sqrt(len(each["folds"])) for each in validations]
+        axes.vlines(places, values - errors, values + errors, color=colour, linewidth=0.8)
+    return axes.plot(places, values, "o-", color=colour, markersize=3.2, linewidth=1.3)[0]
+
+
 def draw_lambda_curve(path: Path, sweep: Sweep) -> None:
     cells = sweep.leaders()
+    splits = list(cells[0].splits)
     with sheet(path, 8.0, 3.9, [sweep.name]) as page:
         for left, metric, title in ((0.85, "log_loss", "Log loss"), (4.8, "accuracy", "Accuracy")):
             axes = page.axes(left, 0.95, 2.95, 2.25, "λ", title)
             places = _lambda_axis(axes, [cell.lam for cell in cells])
-            legend: list[tuple[Artist, str]] = []
-            for split, (name, colour) in _SERIES.items():
-                if split not in cells[0].splits:
-                    continue
-                values = np.array([cell.splits[split][metric] for cell in cells])
-                legend.append(
-                    (
-                        axes.plot(
-                            places, values, "o-", color=colour, markersize=3.2, linewidth=1.3
-                        )[0],
-                        name,
-                    )
-                )
-                if split == "cv":
-                    validations: list[Any] = [cell.validation for cell in cells]
-                    errors = [
-                        each["sd"][metric] / math.sqrt(len(each["folds"])) for each in validations
-                    ]
-                    axes.vlines(
-                        places, values - errors, values + errors, color=colour, linewidth=0.8
-                    )
+            legend = [
+                (_series(axes, places, cells, split, metric), _SERIES[split][0]) for split in splits
+            ]
             legend += _mark_choice(axes, sweep, places)
-            if metric == "log_loss" and axes.get_ylim()[1] > 1.5:  # far worse than a coin's 0.69
-                worst = max(
-                    cell.splits["cv" if "cv" in cell.splits else "train"][metric] for cell in cells
-                )
-                axes.set_ylim(0, 1.5)
-                page.text(
-                    left + 0.05, 3.23, f"↑ cut off at 1.5; up to {worst:.3g}", size=8, color=GREY
-                )
-        bars = "Bars: ± one standard error over the folds. " if "cv" in cells[0].splits else ""
+        bars = "Bars: ± one standard error over the folds. " if "cv" in splits else ""
         page.heading(f"{sweep.name}: scores against λ", bars + _separated_note(sweep))
         page.legend(legend, columns=5)
 

@@ -27,6 +27,8 @@ LINE_STYLES = ("solid", (0, (4, 3)), (0, (1, 2)))
 _STYLE: dict[str, Any] = {
     "font.size": 9.5,
     "text.parse_math": False,  # a column named $x$ stays text
+    "text.hinting": "no_hinting",  # it takes a third of the time and shows little at this size
+    "axes.titley": 1.0,  # a set position is not measured
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
@@ -100,8 +102,9 @@ class Sheet:
             (left / self.width, bottom / self.height, width / self.width, height / self.height)
         )
         for axis, length in ((axes.xaxis, width), (axes.yaxis, height)):
+            axis.set_label_coords(0, 0)
             axis.set_major_locator(
-                MaxNLocator(max(3, min(6, int(length * 1.8))), steps=[1, 2, 2.5, 5, 10])
+                MaxNLocator(max(4, min(6, int(length * 2.3))), steps=[1, 2, 5, 10], min_n_ticks=3)
             )
         self.text(left + width / 2, bottom - 0.42, shorten(x, int(width * 13)), ha="center")
         self.text(
