@@ -11,7 +11,8 @@ from logitflow.core.arrays import Array
 from logitflow.core.objective import Problem, variance
 from logitflow.model import Model
 from logitflow.runtime import single_threaded_blas
-from logitflow.solvers.curvature import Curvature, Rows
+from logitflow.solvers.curvature import Curvature
+from logitflow.solvers.sampling import Rows
 
 _Z95 = NormalDist().inv_cdf(0.975)
 _FIT_STATISTICS = ("deviance", "null_deviance", "aic", "lr_statistic", "lr_df", "lr_p_value")
@@ -81,9 +82,9 @@ def describe_coefficients(
     if reason is None:
         problem = Problem.of(X, positive, weights, 0.0)
         hessian = Curvature(problem, Rows(None, problem.weighted(variance(log_odds), slice(None))))
-        # The covariance is (m RᵀR)⁻¹, so a standard error is the length of a row of R⁻¹.
+        # The covariance is (RᵀR)⁻¹, so a standard error is the length of a row of R⁻¹.
         inverse = lapack.dtrtri(hessian.factor)[0]
-        errors = (np.linalg.norm(inverse, axis=1) / math.sqrt(problem.total)).tolist()
+        errors = np.linalg.norm(inverse, axis=1).tolist()
         statistics = _fit_statistics(problem, model.saved["cost"])
     note = reason and f"No standard errors or tests: {reason}."
     table = [

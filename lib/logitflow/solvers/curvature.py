@@ -1,12 +1,11 @@
 """A factored model of the Hessian, and the proof of convergence that it gives.
 
-    M = (1/m) (Σ aᵢ x̃ᵢ x̃ᵢᵀ + λD) = RᵀR        x̃ = s (1, x),  D = diag(0, 1, …, 1)
+    M = Σ aᵢ x̃ᵢ x̃ᵢᵀ + λD = RᵀR        x̃ = s (1, x),  D = diag(0, 1, …, 1)
 
-With every row and aᵢ = wᵢ σ(tᵢ) σ(-tᵢ), M is the Hessian. On tall data a sample of rows stands in.
+With every row and aᵢ = wᵢ σ(tᵢ) σ(-tᵢ), M is m times the Hessian. On tall data a sample stands in.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -14,85 +13,44 @@ from scipy.linalg import blas, lapack
 from logitflow.core.arrays import BLOCK_CELLS, EPSILON, Array
 from logitflow.core.objective import Point, Problem, variance
 from logitflow.runtime import parallel_map, slices, tick
+from logitflow.solvers.sampling import Rows
 
 # Condition numbers of R with its columns scaled to length 1, so they ignore the columns' units.
+SINGLE_LIMIT = 500  # up to here, M may be formed in single precision, which is twice as fast
 CHOLESKY_LIMIT = 1e6  # forming M squares it; past this, factor the rows themselves
 SUSPECT = 1e12  # past this, columns may be redundant
 UNUSABLE = 1e15  # past this, R is too inexact to prove anything
 
-_LANES = 8  # partial p x p results held at once
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
+_LANES = 4  # partial p x p results held at once
 _TINY = float(np.finfo(float).tiny)
 
 
-@dataclass(slots=True)
-class Rows:
-    """The rows of the model: their positions (None for all) and their aᵢ."""
-
-    positions: Array | None
-    weights: Array
-
-    def at(self, part: slice) -> slice | Array:
-        return part if self.positions is None else self.positions[part]
-
-    def parts(self, size: int) -> list[slice]:
-        return slices(len(self.weights), max(BLOCK_CELLS // 4 // size, min(4 * size, 1024)))
-
-
-def choose_rows(problem: Problem, point: Point, wanted: int) -> Rows:
-    """About `wanted` rows, each with a chance in proportion to its weight in the Hessian."""
-    count = len(problem.X)
-    if 2 * wanted > count:
-        return Rows(None, problem.weighted(variance(point.margins), slice(None)))
-    ends = np.empty(count)
-
-    def accumulate(rows: slice) -> float:
-        np.cumsum(problem.weighted(variance(point.margins[rows]), rows), out=ends[rows])
-        return float(ends[rows.stop - 1])
-
-    runs = slices(count, 1 << 16)
-    masses = parallel_map(accumulate, runs)
-
-    def draw(index: int) -> tuple[Array, Array]:
-        rows, mass = runs[index], masses[index]
-        draws = math.ceil(wanted * mass / max(sum(masses), _TINY))
-        # One draw from each equal share of the mass, at an offset that no row pattern follows.
-        order = np.arange(draws)
-        targets = (order + np.modf((order + 0.5) * _GOLDEN_RATIO)[0]) * (mass / max(draws, 1))
-        hits = np.searchsorted(ends[rows][:-1], targets, side="right")
-        firsts = np.flatnonzero(np.diff(hits, prepend=-1))
-        return hits[firsts] + rows.start, np.diff(firsts, append=draws) * (mass / max(draws, 1))
-
-    positions, weights = zip(*parallel_map(draw, range(len(runs))), strict=True)
-    return Rows(np.concatenate(positions), np.concatenate(weights))
-
-
-def _scaled_rows(problem: Problem, rows: Rows, part: slice) -> Array:
-    """The rows √(aᵢ/m) x̃ᵢ, in the free columns."""
-    chosen = rows.at(part)
-    roots = np.sqrt(rows.weights[part] / problem.total)
-    roots *= problem.signs[chosen]
-    block = (
-        problem.X[chosen] if problem.free is None else problem.X[chosen][:, problem.free[1:] - 1]
-    )
-    scaled = np.empty((len(roots), block.shape[1] + 1))
-    scaled[:, 0] = roots
-    np.multiply(block, roots[:, None], out=scaled[:, 1:])
+def _scaled_rows(problem: Problem, rows: Rows, part: slice, dtype: type = float) -> Array:
+    """The rows √aᵢ x̃ᵢ, in the free columns."""
+    roots = np.sqrt(rows.weights[part])
+    roots *= problem.signs[rows.at(part)]
+    block = rows.block(problem.X, part)
+    if problem.free is not None:
+        block = block[:, problem.free[1:] - 1]
+    scaled = np.empty((len(roots), block.shape[1] + 1), dtype)
+    scaled[:, 0] = 1.0
+    scaled[:, 1:] = block
+    scaled *= roots.astype(dtype, copy=False)[:, None]
     return scaled
 
 
 def _lanes(rows: Rows, size: int) -> list[list[slice]]:
-    parts = rows.parts(size)
+    parts = slices(len(rows.weights), max(BLOCK_CELLS // 2 // size, min(4 * size, 1024)))
     count = min(len(parts), _LANES if size <= 1024 else 2)
     return [parts[lane::count] for lane in range(count)]
 
 
-def gram_matrix(problem: Problem, rows: Rows) -> Array:
+def gram_matrix(problem: Problem, rows: Rows, dtype: type = float) -> Array:
     """M without the penalty."""
 
     def product(part: slice) -> Array:
-        scaled = _scaled_rows(problem, rows, part)
-        return scaled.T @ scaled
+        scaled = _scaled_rows(problem, rows, part, dtype)
+        return (scaled.T @ scaled).astype(float, copy=False)
 
     def lane_sum(parts: list[slice]) -> Array:
         total = product(parts[0])
@@ -101,6 +59,8 @@ def gram_matrix(problem: Problem, rows: Rows) -> Array:
             total += product(part)
         return total
 
+    if len(rows.weights) * problem.size <= BLOCK_CELLS // 2:
+        return product(slice(None))
     total, *others = parallel_map(lane_sum, _lanes(rows, problem.size))
     for other in others:
         total += other
@@ -133,11 +93,18 @@ def _condition(factor: Array, lengths: Array) -> float:
 class Curvature:
     """M for the rows chosen at one point. Call `factorise` again when λ has changed."""
 
-    def __init__(self, problem: Problem, rows: Rows) -> None:
+    def __init__(self, problem: Problem, rows: Rows, single: bool = False) -> None:
         self.rows = rows
         self.free = slice(None) if problem.free is None else problem.free
         self._size = problem.size
-        self._gram = gram_matrix(problem, rows)
+        self.single = single
+        if single:
+            with np.errstate(over="ignore", invalid="ignore"):
+                self._gram = gram_matrix(problem, rows, np.float32)
+            diagonal = self._gram.diagonal()
+            self.single = bool(diagonal.min() > 1e-25 and diagonal.max() < 1e35)
+        if not self.single:
+            self._gram = gram_matrix(problem, rows)
         self._triangle: Array | None = None
         self.factorise(problem)
 
@@ -148,18 +115,21 @@ class Curvature:
     def factorise(self, problem: Problem) -> None:
         matrix = self._gram.copy()
         diagonal = matrix.reshape(-1)[:: len(matrix) + 1]
-        diagonal[1:] += problem.lam / problem.total
+        diagonal[1:] += problem.lam
         self.lengths = np.sqrt(diagonal)
         self.factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
         self.condition = math.inf if failed else _condition(self.factor, self.lengths)
-        if not self.condition <= CHOLESKY_LIMIT:
+        if self.single and not self.condition <= SINGLE_LIMIT:
+            self.single, self._gram = False, gram_matrix(problem, self.rows)
+            self.factorise(problem)
+        elif not self.condition <= CHOLESKY_LIMIT:
             self._factorise_rows(problem)
 
     def _factorise_rows(self, problem: Problem) -> None:
         if self._triangle is None:
             self._triangle = row_triangle(problem, self.rows)
         self.lengths[self.lengths == 0] = 1.0
-        ridge = np.full(len(self.lengths), math.sqrt(problem.lam / problem.total))
+        ridge = np.full(len(self.lengths), math.sqrt(problem.lam))
         ridge[0] = 0.0
         # A ridge below the rows' own rounding keeps R invertible; the condition still shows it.
         ridge = np.maximum(ridge, EPSILON / 4 * self.lengths)
@@ -172,6 +142,8 @@ class Curvature:
 
     def unwhiten(self, step: Array) -> Array:
         """R⁻¹v: a step in those coordinates as a change of θ."""
+        if len(step) == self._size:
+            return blas.dtrsv(self.factor, step)
         change = np.zeros(self._size)
         change[self.free] = blas.dtrsv(self.factor, step)
         return change
@@ -183,22 +155,23 @@ class Curvature:
     def duality_gap(self, problem: Problem, point: Point) -> float:
         """An upper bound on J(θ) - min J, or infinity where this model gives none.
 
-        The step d = M⁻¹g changes margin i by vᵢ. Moving each row's probability by aᵢvᵢ/wᵢ then
+        The step d = m M⁻¹g changes margin i by vᵢ. Moving each row's probability by aᵢvᵢ/wᵢ then
         cancels the gradient exactly, so if the moved values are still probabilities, they are a
         point of the dual problem. This holds for any aᵢ, however stale or few (docs/maths.md).
         """
         if self.condition > UNUSABLE:
             return math.inf
-        step = self.unwhiten(self.whiten(point.gradient))
+        step = self.unwhiten(self.whiten(point.gradient * problem.total))
 
         def divergence(part: slice) -> float:
             chosen = self.rows.at(part)
-            change = (problem.X[chosen] @ step[1:] + step[0]) * problem.signs[chosen]
+            change = self.rows.block(problem.X, part) @ step[1:] + step[0]
+            change *= problem.signs[chosen]
             moved = change * self.rows.weights[part]
             room = problem.weighted(variance(point.margins[chosen]), chosen) + _TINY
             if np.count_nonzero(2 * np.abs(moved) <= room) < len(room):
                 return math.inf
             return float(moved.dot(moved / room))
 
-        rows_part = sum(parallel_map(divergence, self.rows.parts(problem.size)))
+        rows_part = sum(parallel_map(divergence, slices(len(self.rows.weights), BLOCK_CELLS // 2 // problem.size)))
         return (rows_part + problem.lam * float(step[1:].dot(step[1:]))) / problem.total

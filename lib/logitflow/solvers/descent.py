@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from scipy.linalg import blas
 
+from logitflow.core.arrays import Array
 from logitflow.core.objective import Point, Problem
 from logitflow.runtime import tick
 from logitflow.solvers.curvature import SUSPECT
@@ -12,6 +13,7 @@ from logitflow.solvers.directions import Directions
 from logitflow.solvers.line_search import line_search
 
 FLAT = 1e-9  # a step that promises less than this share of one row's weight is on a plateau
+SMALL_STEP = 1e-4  # the proof is not tried while a step promises more than this share of J
 PATIENCE = 50  # steps after which a wary descent asks what is wrong
 PLAIN_STEPS = 8  # steps for which a unit step is taken even if a longer one would gain more
 
@@ -45,16 +47,29 @@ class Descent:
     def iterations(self) -> int:
         return len(self.history) - 1
 
+    @property
+    def slack(self) -> float:
+        """About how much larger than the decrement the proved gap will be."""
+        return len(self.problem.X) / max(1, len(self.directions.curvature.rows.weights))
+
     def move_to(self, point: Point) -> None:
         self.point = point
         self.history.append((point.cost, blas.dnrm2(point.gradient)))
+
+    def try_guess(self, theta: Array | None) -> None:
+        """Move to `theta`, as an iteration, if its cost is lower."""
+        if theta is not None and self.iterations < self.max_iter:
+            point = self.problem.evaluate(theta)
+            if point.cost < self.point.cost:
+                self.move_to(point)
+                self.directions.jumped()
 
     def switch(self, problem: Problem, point: Point) -> None:
         """Continue on another form of the problem, with a new curvature model."""
         self.problem, self.point = problem, point
         self.directions.built_at = None
 
-    def run(self, tolerance: float, wary: bool = False) -> Stop:
+    def run(self, tolerance: float, wary: bool = False, prove: bool = True) -> Stop:
         """Iterate. A `wary` run stops at the first sign of trouble, for the caller to diagnose."""
         problem, directions = self.problem, self.directions
         weights = problem.weights
@@ -75,8 +90,11 @@ class Descent:
 
             allowed = tolerance * point.cost
             flat = decrement <= FLAT * min(point.cost, lightest / problem.total)
-            slack = len(problem.X) / max(1, len(directions.curvature.rows.weights))
-            if flat or decrement * slack <= allowed:
+            slack = self.slack
+            if not prove and decrement <= allowed:
+                return Stop.CONVERGED
+            # A sample's rows must make up for all, so the proof needs a step that much smaller.
+            if flat or decrement * slack <= min(allowed, SMALL_STEP * point.cost / slack):
                 gap = directions.curvature.duality_gap(problem, point)
                 if gap <= allowed:
                     self.gap = gap
@@ -90,9 +108,14 @@ class Descent:
                 return Stop.MAX_ITER
 
             flatten = 0.9 if steps < PLAIN_STEPS else 0.3
-            found = decrement > 0 and line_search(problem, point, direction, -decrement, flatten)
+            length = 1.0
+            if not (self.iterations or directions.is_textbook or point.theta.any()):
+                # The first step from 0 is a least-squares fit whose R² is the decrement. For
+                # normally distributed classes, the optimum is 1 / (1 - R²) times as far.
+                length /= max(1 - decrement, 0.4)
+            found = decrement > 0 and line_search(problem, point, direction, -decrement, flatten, length)
             if found:
-                directions.stepped(point, *found, decrement)
+                directions.stepped(found[1], decrement)
                 self.move_to(found[0])
             elif not directions.sharpen(problem, point):
                 return Stop.STALLED

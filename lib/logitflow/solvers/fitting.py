@@ -1,6 +1,8 @@
 """`fit` and `fit_path`."""
 
+import math
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -14,6 +16,7 @@ from logitflow.core.arrays import Array
 from logitflow.core.objective import Point, Problem, checked_problem, variance
 from logitflow.errors import InputError
 from logitflow.runtime import single_threaded_blas
+from logitflow.solvers import starts
 from logitflow.solvers.descent import Descent
 from logitflow.solvers.directions import SOLVERS
 from logitflow.solvers.result import FitResult, as_trace
@@ -22,6 +25,7 @@ from logitflow.solvers.solve import solve
 
 TOLERANCE = 1e-12
 MAX_ITER = 400
+PATH_MEMORY = 6  # earlier fits that the next one's start is mixed from
 
 
 class Fitter:
@@ -36,6 +40,7 @@ class Fitter:
         self.max_iter = max_iter
         self.explain = explain
         self._last: Descent | None = None
+        self._solved: deque[starts.Solved] = deque(maxlen=min(PATH_MEMORY, problem.size))
         self._reduced: dict[RowSpace, Fitter] = {}
 
     def fit(self, lam: float, start: Array | None = None) -> FitResult:
@@ -45,7 +50,7 @@ class Fitter:
         descent = self._begin(replace(self.problem, lam=lam), start)
         verdict = solve(descent, self.tolerance, self.explain)
         problem, directions, point = descent.problem, descent.directions, descent.point
-        self._last = descent if verdict.status == "converged" else None
+        self._last = descent if verdict.status == "converged" and not problem.precise else None
         self.margins = point.margins
         descent.history[-1] = (point.cost, descent.history[-1][1])
         separation = None
@@ -72,16 +77,24 @@ class Fitter:
         )
 
     def _begin(self, problem: Problem, start: Array | None) -> Descent:
-        last = self._last
-        if last is None or last.problem.precise or last.directions.built_at is None:
-            point = problem.origin() if start is None else problem.evaluate(start)
-            if point.cost > 0.7:  # worse than θ = 0
-                point = problem.origin()
-            return Descent(problem, point, SOLVERS[self.solver](problem), self.max_iter)
-        point = last.point
+        kind, last = SOLVERS[self.solver], self._last
+        if last is None:
+            self._solved.clear()
+            point = None if start is None else problem.evaluate(start)
+            if point is not None and point.cost < math.log(2):  # better than θ = 0
+                return Descent(problem, point, kind(problem), self.max_iter)
+            descent = Descent(problem, problem.origin(), kind(problem), self.max_iter)
+            descent.try_guess(starts.from_miniature(problem, kind))
+            return descent
+        point, directions = last.point, last.directions
+        self._solved.append(starts.Solved(point.theta, point.loss_gradient))
         point = problem.penalised(point.theta, point.margins, point.loss, point.loss_gradient)
-        last.directions.change_penalty(problem)
-        return Descent(problem, point, last.directions, self.max_iter)
+        directions.change_penalty(problem)
+        descent = Descent(problem, point, directions, self.max_iter)
+        whitened = directions.curvature.whiten(point.gradient)
+        if whitened.dot(whitened) * problem.total * descent.slack > self.tolerance * point.cost:
+            descent.try_guess(starts.from_other_penalties(problem, directions.curvature, self._solved))
+        return descent
 
     @cached_property
     def _gram_space(self) -> GramRowSpace:

@@ -31,13 +31,12 @@ def _between(short: Trial, long: Trial) -> float:
 
 
 def line_search(
-    problem: Problem, point: Point, direction: Array, slope: float, flatten: float
+    problem: Problem, point: Point, direction: Array, slope: float, flatten: float, length: float
 ) -> tuple[Point, float] | None:
     """A lower point whose slope has risen to `flatten` times the start's, and the step's length."""
     short, long = Trial(0.0, point.cost, slope), None
     best = None
     noise = COST_NOISE * point.cost
-    length = 1.0
     for _ in range(TRIALS):
         trial = problem.evaluate(point.theta + (direction if length == 1 else length * direction))
         new_slope = float(trial.gradient.dot(direction))

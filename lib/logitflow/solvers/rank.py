@@ -8,7 +8,8 @@ from scipy.linalg import solve_triangular
 from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.objective import Problem
 from logitflow.runtime import tick
-from logitflow.solvers.curvature import Rows, row_triangle
+from logitflow.solvers.curvature import row_triangle
+from logitflow.solvers.sampling import Rows
 
 # A column is redundant if earlier ones reproduce it as exactly as 15 saved digits allow.
 ROUNDING = 2e-15
@@ -22,7 +23,7 @@ class Dependencies:
         count = int(included.sum())
         # Uneven row weights leave the rank alone, and stop the rounding of equal values piling up.
         uneven = np.random.default_rng(0).uniform(0.5, 1.5, len(included))
-        triangle = row_triangle(problem, Rows(None, included * uneven * (problem.total / count)))
+        triangle = row_triangle(problem, Rows(None, included * uneven * (1 / count)))
         self._lengths = np.linalg.norm(triangle, axis=0)
         self._scale = np.where(self._lengths > 0, self._lengths, 1.0)
         self._columns = np.ascontiguousarray((triangle / self._scale).T)
