@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 from statistics import geometric_mean
 
 import numpy as np
+from measure import heading, row
 from peers import OURS, PEERS, QUASI_NEWTON, Entrant
 from shapes import OTHER_SHAPES, SHAPES
 
@@ -84,12 +85,20 @@ def race(X: Array, y: Array, lams: Sequence[float]) -> dict[str, float]:
     return times | peers
 
 
-def main(words: Sequence[str]) -> None:
+def main(words: Sequence[str] = ()) -> None:
     """With arguments, run only the shapes whose name contains one of them."""
     for title, shapes in (("Main shapes", SHAPES), ("Other shapes", OTHER_SHAPES)):
-        print(f"\n### {title}\n")
-        print("| shape | task | newton | fastest peer | ratio | bfgs | quasi-Newton peer | ratio |")
-        print("| --- | --- | --- | --- | --- | --- | --- | --- |")
+        heading(
+            title,
+            "shape",
+            "task",
+            "newton",
+            "fastest peer",
+            "ratio",
+            "bfgs",
+            "quasi-Newton peer",
+            "ratio",
+        )
         ratios: dict[str, list[float]] = {"one fit": [], "the path": []}
         for shape, make in shapes.items():
             if words and not any(word in shape for word in words):
@@ -108,7 +117,7 @@ def main(words: Sequence[str]) -> None:
                     cells.append(result if ratio < math.inf else "none got there | –")
                     if solver == "newton" and ratio < math.inf:
                         ratios["the path" if len(lams) > 1 else "one fit"].append(ratio)
-                print("| " + " | ".join(cells) + " |", flush=True)
+                row(*cells)
         for task, values in ratios.items():
             if values:
                 print(

@@ -3,6 +3,7 @@
 import fcntl
 import gc
 import os
+import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -231,4 +232,5 @@ class Pipeline:
         painters.stop()
         gc.freeze()  # spares the exit a walk through every object
         with suppress(FileNotFoundError):
+            sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
             print("\n" + (WORK / ".console.txt").read_text("utf-8"), flush=True)

@@ -73,10 +73,6 @@ def _scan(table: Table, roles: Roles) -> _Scan:
                 batch, blank.arg_true()[0], roles.group, "is empty. Give every row a group."
             )
     columns = gather(np.concatenate(numbers), [coders[name] for name in roles.categorical])
-    if not len(columns):
-        raise InputError(
-            f"{table.path} has a header but no data. It needs a row for each observation."
-        )
     labels, levels = coders[roles.label].finish() if roles.label else (np.empty(0), [])
     rows = Observations(
         np.arange(1, len(columns) + 1, dtype=np.int32),
@@ -94,6 +90,7 @@ def _scan(table: Table, roles: Roles) -> _Scan:
 
 def _add_labels_from_file(scan: _Scan, path: str, spec: DataSpec) -> str:
     table = open_table(path)
+    table.require_rows()
     if len(table.columns) > 1 and not spec.label:
         raise InputError(f"{path} has {len(table.columns)} columns. Name the labels' with `label`.")
     if not table.has_header and len(table.columns) == 1:
@@ -150,14 +147,14 @@ def _describe_features(rows: Observations, roles: Roles) -> tuple[list[dict[str,
     for name, codes, levels in zip(
         roles.categorical, rows.columns.codes.T, rows.columns.levels, strict=True
     ):
-        counts = dict(zip(levels, np.bincount(codes, minlength=len(levels)).tolist(), strict=True))
+        counts = {levels[at]: int(count) for at, count in enumerate(np.bincount(codes)) if count}
         features.append(
             {"name": name, "type": "category", "missing": counts.get("", 0), "levels": counts}
         )
         notes += [
             f"In `{name}`, `{level}` ({counted(count, 'row')}) is kept as a category of its own."
             for level, count in counts.items()
-            if count and level and level_key(level) in GAPS
+            if level and level_key(level) in GAPS
         ]
     for feature, accuracy in zip(features, lone_accuracies(rows), strict=True):
         feature |= {"accuracy_alone": accuracy, "gives_away_label": accuracy >= GIVEAWAY}

@@ -34,4 +34,6 @@ class DataSpec:
     def open(self, path: str) -> Table:
         label = [self.label] if self.label and not self.label_file else []
         wanted = [*label, *(self.features or ())]
-        return open_table(path, ReadOptions(**self.read), self.columns, wanted)
+        table = open_table(path, ReadOptions(**self.read), self.columns, wanted)
+        table.require_rows()
+        return table

@@ -173,5 +173,9 @@ class Curvature:
                 return math.inf
             return float(moved.dot(moved / room))
 
-        rows_part = sum(parallel_map(divergence, slices(len(self.rows.weights), BLOCK_CELLS // 2 // problem.size)))
+        rows_part = sum(
+            parallel_map(
+                divergence, slices(len(self.rows.weights), BLOCK_CELLS // 2 // problem.size)
+            )
+        )
         return (rows_part + problem.lam * float(step[1:].dot(step[1:]))) / problem.total

@@ -113,7 +113,9 @@ class Descent:
                 # The first step from 0 is a least-squares fit whose R² is the decrement. For
                 # normally distributed classes, the optimum is 1 / (1 - R²) times as far.
                 length /= max(1 - decrement, 0.4)
-            found = decrement > 0 and line_search(problem, point, direction, -decrement, flatten, length)
+            found = decrement > 0 and line_search(
+                problem, point, direction, -decrement, flatten, length
+            )
             if found:
                 directions.stepped(found[1], decrement)
                 self.move_to(found[0])

@@ -93,7 +93,9 @@ class Fitter:
         descent = Descent(problem, point, directions, self.max_iter)
         whitened = directions.curvature.whiten(point.gradient)
         if whitened.dot(whitened) * problem.total * descent.slack > self.tolerance * point.cost:
-            descent.try_guess(starts.from_other_penalties(problem, directions.curvature, self._solved))
+            descent.try_guess(
+                starts.from_other_penalties(problem, directions.curvature, self._solved)
+            )
         return descent
 
     @cached_property

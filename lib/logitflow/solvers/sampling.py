@@ -71,7 +71,9 @@ def miniature(problem: Problem, wanted: int) -> Problem:
     """The same problem on about `wanted` rows, half from each class so that a rare one is there."""
     positive = problem.signs > 0
     share = float(np.average(positive, weights=problem.weights))
-    importance = problem.weighted(np.array([share, 1 - share])[positive.view(np.uint8)], slice(None))
+    importance = problem.weighted(
+        np.array([share, 1 - share])[positive.view(np.uint8)], slice(None)
+    )
     rows = _draw(importance, problem.weights, wanted)
     X = rows.block(problem.X, slice(None)).astype(float, copy=False)
     return Problem.of(X, positive[rows.positions], rows.weights, problem.lam)

@@ -36,7 +36,7 @@ def solve(descent: Descent, tolerance: float, explain: bool) -> Verdict:
         _drop_redundant(descent, far_rows.nearer(problem, far_rows.distances(problem)))
     stop = descent.run(tolerance, wary=True)
     if stop is Stop.CONVERGED and _rounding_matters(descent, tolerance):
-        _make_precise(descent, descent.problem)
+        _make_precise(descent, descent.problem, descent.point.theta)
         stop = descent.run(tolerance, wary=True)
     if stop is Stop.CONVERGED:
         return Verdict("converged")
@@ -52,9 +52,10 @@ def _rounding_matters(descent: Descent, tolerance: float) -> bool:
     return score_error > averaging * max(tolerance, 1e-14) or 100 * gradient_error**2 > tolerance
 
 
-def _make_precise(descent: Descent, problem: Problem) -> None:
+def _make_precise(descent: Descent, problem: Problem, *thetas: Array) -> None:
+    """Go on with precise products, from the best of `thetas`."""
     precise = replace(problem, precise=True)
-    descent.switch(precise, precise.evaluate(descent.point.theta))
+    descent.switch(precise, min(map(precise.evaluate, thetas), key=lambda point: point.cost))
 
 
 def _recover(descent: Descent, stop: Stop, tolerance: float, explain: bool) -> Verdict:
@@ -68,17 +69,27 @@ def _recover(descent: Descent, stop: Stop, tolerance: float, explain: bool) -> V
         if verdict := _separated(descent, near, tolerance, explain):
             return verdict
 
+    before = descent.point.theta
+    if _converges_in_stages(descent, distance, tolerance):
+        return Verdict("converged")
+    _make_precise(descent, problem, descent.point.theta, before)
+    return Verdict(_STATUS.get(descent.run(tolerance), "stalled"))
+
+
+def _converges_in_stages(descent: Descent, distance: Array, tolerance: float) -> bool:
+    """Start again with far rows softened, and harden them step by step."""
+    problem = descent.problem
     for number, stage in enumerate(far_rows.stages(problem, distance)):
         descent.switch(stage, stage.evaluate(descent.point.theta) if number else stage.origin())
         descent.run(STAGE_TOLERANCE)
     soft = far_rows.hardest(problem, distance, descent.point.theta)
-    _make_precise(descent, soft)
+    if np.array_equal(soft.signs, problem.signs):
+        return False
+    _make_precise(descent, soft, descent.point.theta)
     stop = descent.run(tolerance / 2)
     descent.gap += far_rows.softening_gap(problem, soft, descent.point)
-    _make_precise(descent, problem)
-    if stop is Stop.CONVERGED and descent.gap > tolerance * descent.point.cost:
-        stop = Stop.STALLED
-    return Verdict(_STATUS.get(stop, "stalled"))
+    _make_precise(descent, problem, descent.point.theta)
+    return stop is Stop.CONVERGED and descent.gap <= tolerance * descent.point.cost
 
 
 def _drop_redundant(descent: Descent, near: Problem) -> bool:

@@ -28,7 +28,9 @@ def from_miniature(problem: Problem, kind: type[Directions]) -> Array | None:
         return None
     small = miniature(problem, wanted)
     descent = Descent(small, small.origin(), kind(small), max_iter=25)
-    return descent.point.theta if descent.run(1e-3, wary=True, prove=False) is Stop.CONVERGED else None
+    return (
+        descent.point.theta if descent.run(1e-3, wary=True, prove=False) is Stop.CONVERGED else None
+    )
 
 
 def from_other_penalties(problem: Problem, curvature: Curvature, solved: Sequence[Solved]) -> Array:

@@ -16,7 +16,8 @@ def _number_pattern(decimal: str, thousands: str) -> str:
     grouped = rf"[1-9][0-9]{{0,2}}(?:(?:{thousands}|{_GROUPING})[0-9]{{3}})+"
     digits = rf"(?:(?:[0-9]+|{grouped})(?:{decimal}[0-9]*)?|{decimal}[0-9]+)"
     sign = "[-+−]?"
-    return rf"^{sign}(?:{UNITS}\s*{sign})?{digits}(?:[eE][-+]?[0-9]+)?(?:\s*{UNITS})?$"
+    amount = rf"(?:{UNITS}\s*{sign})?{digits}(?:[eE][-+]?[0-9]+)?(?:\s*{UNITS})?"
+    return rf"^(?:{sign}{amount}|\({amount}\))$"  # accountants write a negative in brackets
 
 
 # By decimal mark. Both Python and Polars read these.
@@ -24,7 +25,8 @@ NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
 _ANY_NUMBER = re.compile("|".join(NUMBER.values()))
 _PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]{1,3})?")
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH = rf"(?:sept|{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS.split())})\.?"
 DATE = (
     r"(?i)^(?:\w+, )?(?:[0-9]{1,4}[-/.年][0-9]{1,2}[-/.月][0-9]{1,4}(?:$|[ T日])"
     r"|[0-9]{4}[-/][01][0-9]$|[01]?[0-9]/[0-9]{4}$|[0-9]{1,2}:[0-9]{2}(?:$|[: ])"
@@ -54,6 +56,8 @@ def as_text(cells: pl.Series) -> pl.Series:
 def filled(cells: pl.Series) -> pl.Series:
     """The cells as stripped text, with null for every way of writing a gap."""
     text = as_text(cells).str.strip_chars()
+    if (text.str.len_bytes() != text.str.len_chars()).any():
+        text = text.str.normalize("NFKC")  # full-width digits
     return text.set(text.str.to_lowercase().is_in(list(GAPS)), None)
 
 
@@ -67,6 +71,6 @@ def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
         readable &= units == unit
     else:
         unit = ""
-    digits = text.str.replace("−", "-").str.replace_all(f"[^-+0-9eE{decimal}]", "")
+    digits = text.str.replace("[−(]", "-").str.replace_all(f"[^-+0-9eE{decimal}]", "")
     values = digits.str.replace(",", ".").cast(pl.Float64, strict=False)
     return (values / 100 if unit == "%" else values).set(~readable.fill_null(False), None)

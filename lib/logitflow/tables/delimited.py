@@ -17,6 +17,7 @@ import polars as pl
 
 from logitflow import limits
 from logitflow.errors import InputError
+from logitflow.names import shorten
 from logitflow.tables.cells import is_number
 from logitflow.tables.source import TOP_ROWS, Batch, ReadOptions, Row, Source, text_schema
 
@@ -25,6 +26,21 @@ WHITESPACE, ALIGNED = (
     "aligned",
 )  # any run of blanks; two or more, so names may hold one
 DELIMITERS = ("\t", ";", "|", ",", ALIGNED, WHITESPACE)
+ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "gb18030",
+    "big5",
+    "cp932",
+    "cp949",
+]
 CHUNK = 1 << 23
 _COLUMN_GAP = re.compile(r"[ \t]{2,}|\t")
 
@@ -99,25 +115,41 @@ class Delimited(Source):
                 text.seek(0)
             yield text
 
-    def _detect_encoding(self) -> str:
-        """Only the lines that are not plain ASCII say anything about the encoding."""
+    def _telling_bytes(self) -> bytes:
+        """Only cells that are not plain ASCII say anything about the encoding."""
         with self._bytes() as stream:
             chunk = stream.read(1 << 20)
-            if b"\0" not in chunk:
-                while chunk and chunk.isascii():
-                    chunk = stream.read(1 << 20)
-                lines = (chunk + stream.readline(1 << 16)).splitlines(keepends=True)
-                chunk = b"".join(line for line in lines if not line.isascii())
-        if not chunk:
+            if b"\0" in chunk:  # UTF-16
+                return chunk
+            while chunk and chunk.isascii():
+                chunk = stream.read(1 << 20)
+            cells = re.split(rb'[,;\t\r\n"]', chunk + stream.readline(1 << 16))
+        return b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+
+    def _detect_encoding(self) -> str:
+        if not (sample := self._telling_bytes()):
             return "utf-8"
         import chardet
 
-        if encoding := chardet.detect(chunk[: 1 << 16])["encoding"]:
-            return encoding.lower()
-        raise InputError(
-            f"{self.path} is not a table that logitflow reads. Save it as CSV, Parquet or xlsx "
-            "or, if it is text, name its encoding in `read.encoding`."
+        guesses = chardet.detect_all(
+            sample, ignore_threshold=True, include_encodings=ENCODINGS, compat_names=False
         )
+        likely = [
+            each["encoding"]
+            for each in guesses
+            if each["confidence"] >= guesses[0]["confidence"] / 2
+        ]
+        if not likely[0]:
+            raise InputError(f"{self.path} is not a table. Save it as CSV, Parquet or xlsx.")
+        readings = {sample.decode(name, "replace"): name for name in likely if name}
+        if len(readings) > 1:
+            options = " or ".join(
+                f"`{shorten(text, 20)}` as {name}" for text, name in readings.items()
+            )
+            raise InputError(
+                f"{self.path} could read {options}. Set `read.encoding`, or save it as UTF-8."
+            )
+        return likely[0]
 
     def top(self) -> list[Row]:
         with self._bytes():

@@ -106,6 +106,12 @@ class Table:
         marks = sorted(set(self._decimals.values()))
         return self.source.how | {"decimal": " and ".join(marks) or self._decimal or "."}
 
+    def require_rows(self) -> None:
+        if not len(self.head.lines):
+            raise InputError(
+                f"{self.path} has a header but no data. Add a row for each observation."
+            )
+
     def has(self, name: str) -> bool:
         return name_key(name) in self._by_key
 
@@ -139,7 +145,8 @@ class Table:
     def sample(self, name: str) -> pl.Series:
         """Some filled cells, spread over the first batch."""
         column = self.column(self.head, name).drop_nulls()
-        return cells.filled(column.gather_every(len(column) // SAMPLE + 1)).drop_nulls()
+        some = cells.filled(column.gather_every(len(column) // SAMPLE + 1)).drop_nulls()
+        return some if len(some) else cells.filled(column).drop_nulls().head(SAMPLE)
 
     @cached_property
     def numeric(self) -> set[str]:
