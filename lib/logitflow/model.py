@@ -105,6 +105,7 @@ class Model:
     def score_table(self, table: Table) -> Iterator[pl.DataFrame]:
         """Batches of `row`, `probability`, `predicted`, `class`, `note` and any id column."""
         names = [table.find(name, "the model needs it") for name in self.features]
+        table.expect_numbers(names[: len(self.encoder.numeric)])
         id_name = self.saved["id"]
         first = 1
         for batch in table.batches():

@@ -85,6 +85,15 @@ def parallel_map(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> li
     return results
 
 
+def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
+    """The same items, each fetched while the one before is in use."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = reader.submit(next, items, None)
+            yield item
+
+
 @cache
 def blas_libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, found only once loaded

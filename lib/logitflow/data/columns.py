@@ -35,32 +35,45 @@ class Coder:
     """Numbers the distinct values of a column that arrives in batches."""
 
     def __init__(self) -> None:
-        self._codes: dict[str, int] = {}
-        self._spellings: Counter[tuple[int, str]] = Counter()
-        self._parts: list[Array] = []
+        self._key_of: dict[str, str] = {}  # by spelling
+        self._keys: set[str] = set()
+        self._parts: list[tuple[Array, list[str]]] = []  # each batch, as positions in its spellings
 
     def __len__(self) -> int:
-        return len(self._codes)
+        return len(self._keys)
 
     def add(self, cells: pl.Series) -> None:
-        text = as_text(cells).alias("text")
-        counts = text.value_counts()
-        codes = []
-        for spelling, count in counts.iter_rows():
-            codes.append(self._codes.setdefault(level_key(spelling), len(self._codes)))
-            self._spellings[codes[-1], " ".join(spelling.split())] += count
-        positions = text.cast(pl.Enum(counts["text"])).to_physical().to_numpy()
-        self._parts.append(np.array(codes, np.int32)[positions])
+        text = as_text(cells)
+        # Most batches bring no new spelling, and looking for them is the slow part.
+        spellings = self._parts[-1][1] if self._parts else []
+        positions = (
+            text.cast(pl.Enum(spellings), strict=False) if len(spellings) < 1000 else text.clear(1)
+        )
+        if positions.has_nulls():
+            spellings = text.unique().to_list()
+            positions = text.cast(pl.Enum(spellings))
+            self._key_of |= {
+                each: level_key(each) for each in spellings if each not in self._key_of
+            }
+            self._keys.update(self._key_of[each] for each in spellings)
+        self._parts.append((positions.to_physical().to_numpy(), spellings))
 
     def finish(self) -> tuple[Array, list[str]]:
         """The codes of all rows, and the sorted levels, each in its most common spelling."""
-        names: dict[int, str] = {}
-        for code, spelling in sorted(self._spellings, key=lambda s: (-self._spellings[s], s[1])):
-            names.setdefault(code, spelling)
-        keys = sorted(self._codes, key=_sort_key)
-        order = [self._codes[key] for key in keys]
-        levels = [key if is_number(key) else names[self._codes[key]] for key in keys]
-        return np.argsort(order).astype(np.int32)[np.concatenate(self._parts)], levels
+        keys = sorted(self._keys, key=_sort_key)
+        code_of = {key: code for code, key in enumerate(keys)}
+        dtype = np.min_scalar_type(len(keys))
+        codes = [
+            np.array([code_of[self._key_of[each]] for each in spellings], dtype).take(positions)
+            for positions, spellings in self._parts
+        ]
+        counts = Counter(dict.fromkeys(self._key_of, 0))
+        if len(self._key_of) > len(keys):
+            for positions, spellings in self._parts:
+                counts.update(dict(zip(spellings, np.bincount(positions).tolist(), strict=False)))
+        commonest_last = sorted(counts, key=lambda each: (counts[each], each))
+        names = {self._key_of[each]: " ".join(each.split()) for each in commonest_last}
+        return np.concatenate(codes), [key if is_number(key) else names[key] for key in keys]
 
 
 def gather(numbers: Array, coders: list[Coder]) -> Columns:

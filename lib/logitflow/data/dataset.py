@@ -52,6 +52,7 @@ def _counts(table: Table, batch: Batch, name: str) -> Array:
 def _scan(table: Table, roles: Roles) -> _Scan:
     coders = {name: Coder() for name in [*roles.categorical, roles.label, roles.group] if name}
     numbers, counts, ids = [], [], [pl.Series([], dtype=pl.String)]
+    table.expect_numbers(roles.numeric)
     for batch in table.batches():
         numbers.append(table.numbers(batch, roles.numeric))
         for name, coder in coders.items():

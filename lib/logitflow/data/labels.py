@@ -35,7 +35,7 @@ class Classes:
                     f"`{self.negative}`. Correct it."
                 )
             meanings.append(known.get(key, UNLABELLED))
-        return np.array(meanings, np.int8)[codes]
+        return np.array(meanings, np.int8).take(codes)
 
 
 def says_yes(positive: str, negative: str) -> bool:

@@ -29,16 +29,15 @@ def drop_incomplete(
     rows: Observations, names: list[str], classes: Classes, policy: str | None, path: str
 ) -> tuple[Observations, list[dict[str, Any]], list[str]]:
     """The rows that stay, each reason for which others went, and notes for the reader."""
-    gaps = np.isnan(rows.columns.numbers)
     reasons: dict[str, Array] = {"no label": rows.label == UNLABELLED}
-    if policy != "impute" and gaps.any():
+    if policy != "impute" and (gaps := np.isnan(rows.columns.numbers)).any():
         reasons |= {
             f"no number in `{names[at]}`": gaps[:, at] for at in np.flatnonzero(gaps.any(axis=0))
         }
     empty = np.zeros(len(rows), bool) if rows.count is None else rows.count == 0
     gone, dropped = np.zeros(len(rows), bool), []
     for reason, affected in ({"a count of 0": empty} | reasons).items():
-        if len(new := rows.row[affected & ~gone]):
+        if affected.any() and len(new := rows.row[affected & ~gone]):
             dropped.append({"reason": reason, "rows": len(new), "first_rows": new[:10].tolist()})
             gone |= affected
     if not dropped:

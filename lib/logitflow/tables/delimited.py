@@ -1,47 +1,29 @@
-"""Text tables: CSV, TSV and whitespace-aligned, plain or gzipped."""
+"""Text tables: CSV, TSV and whitespace-aligned."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from itertools import islice
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
 from logitflow import limits
 from logitflow.errors import InputError
-from logitflow.names import shorten
+from logitflow.runtime import read_ahead
 from logitflow.tables.cells import is_number
 from logitflow.tables.source import TOP_ROWS, Batch, ReadOptions, Row, Source, text_schema
+from logitflow.tables.text_file import TextFile
 
 WHITESPACE, ALIGNED = (
     "whitespace",
     "aligned",
 )  # any run of blanks; two or more, so names may hold one
 DELIMITERS = ("\t", ";", "|", ",", ALIGNED, WHITESPACE)
-ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "gb18030",
-    "big5",
-    "cp932",
-    "cp949",
-]
-CHUNK = 1 << 23
+FIRST_CHUNK = (1 << 20, 1 << 25)  # bytes, from which the columns' types are judged
 _COLUMN_GAP = re.compile(r"[ \t]{2,}|\t")
 
 
@@ -82,137 +64,69 @@ def choose_delimiter(lines: list[str]) -> str:
 class Delimited(Source):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
-        self.encoding = options.encoding or self._detect_encoding()
-        with self._text() as text:
-            self._top = list(islice(text, options.skip, options.skip + TOP_ROWS))
-            self._first = options.skip + 1
+        self._file = TextFile(path, options.encoding)
+        self._skip = options.skip
+        self._top = self._file.lines(options.skip + TOP_ROWS)[options.skip :]
         delimiter = {" ": WHITESPACE}.get(options.delimiter or "", options.delimiter)
         self.delimiter = delimiter or choose_delimiter(self._top)
-        self.how = {"format": "text", "encoding": self.encoding, "delimiter": self.delimiter}
-
-    @contextmanager
-    def _bytes(self) -> Iterator[Any]:
-        with self.path.open("rb") as self._file:
-            try:
-                zipped = self._file.peek(2).startswith(b"\x1f\x8b")
-                yield gzip.GzipFile(fileobj=self._file) if zipped else self._file
-            except (UnicodeError, LookupError) as error:
-                raise InputError(
-                    f"{self.path} cannot be read as {self.encoding} text ({error}). "
-                    "Save it as UTF-8, or name its encoding in `read.encoding`."
-                ) from None
-            except (EOFError, gzip.BadGzipFile, zlib.error, csv.Error) as error:
-                raise InputError(
-                    f"{self.path} is cut short or damaged, or has a quote that never closes "
-                    f"({error}). Export it again."
-                ) from None
-
-    @contextmanager
-    def _text(self) -> Iterator[IO[str]]:
-        with self._bytes() as stream:
-            text = io.TextIOWrapper(stream, self.encoding)
-            if text.read(1) != "\ufeff":
-                text.seek(0)
-            yield text
-
-    def _telling_bytes(self) -> bytes:
-        """Only cells that are not plain ASCII say anything about the encoding."""
-        with self._bytes() as stream:
-            chunk = stream.read(1 << 20)
-            if b"\0" in chunk:  # UTF-16
-                return chunk
-            while chunk and chunk.isascii():
-                chunk = stream.read(1 << 20)
-            cells = re.split(rb'[,;\t\r\n"]', chunk + stream.readline(1 << 16))
-        return b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
-
-    def _detect_encoding(self) -> str:
-        if not (sample := self._telling_bytes()):
-            return "utf-8"
-        import chardet
-
-        guesses = chardet.detect_all(
-            sample, ignore_threshold=True, include_encodings=ENCODINGS, compat_names=False
-        )
-        likely = [
-            each["encoding"]
-            for each in guesses
-            if each["confidence"] >= guesses[0]["confidence"] / 2
-        ]
-        if not likely[0]:
-            raise InputError(f"{self.path} is not a table. Save it as CSV, Parquet or xlsx.")
-        readings = {sample.decode(name, "replace"): name for name in likely if name}
-        if len(readings) > 1:
-            options = " or ".join(
-                f"`{shorten(text, 20)}` as {name}" for text, name in readings.items()
-            )
-            raise InputError(
-                f"{self.path} could read {options}. Set `read.encoding`, or save it as UTF-8."
-            )
-        return likely[0]
+        self.how = {"format": "text", "encoding": self._file.encoding, "delimiter": self.delimiter}
 
     def top(self) -> list[Row]:
-        with self._bytes():
-            return list(split_rows(self._top, self.delimiter, self._first))
+        return self._rows(self._top, self._skip + 1)
+
+    def _rows(self, lines: Iterable[str], first_line: int) -> list[Row]:
+        rows: list[Row] = []
+        try:
+            rows.extend(split_rows(lines, self.delimiter, first_line))
+        except csv.Error:  # a cell of enormous length
+            line = rows[-1].line + 1 if rows else first_line
+            raise InputError(f"{self.path}, line {line}: a quote never closes. Close it.") from None
+        return rows
 
     def batches(self, first_line: int, width: int) -> Iterator[Batch]:
-        size = self.path.stat().st_size
-        with self._text() as text:
-            for _ in range(first_line - 1):
-                text.readline()
-            line = first_line
-            while chunk := _whole_rows(text):
-                self.progress = self._file.tell() / size
-                count = chunk.count("\n")
-                limits.check_rows(self.path, int((line + count) / self.progress * 0.8))
-                yield self._regular(chunk, line, count, width) or self._irregular(
-                    chunk, line, width
-                )
-                line += count
+        line = first_line
+        first_size = int(np.clip(5_000 * len(self._top[-1]), *FIRST_CHUNK))
+        for chunk in read_ahead(self._file.chunks(first_line - 1, first_size)):
+            self.progress = self._file.progress
+            count = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+            limits.check_rows(self.path, int((line + count) / self.progress * 0.8))
+            batch = self._regular(chunk, line, count, width)
+            yield batch or self._irregular(chunk.decode(), line, width)
+            line += count
 
-    def _regular(self, chunk: str, line: int, count: int, width: int) -> Batch | None:
+    def _parse(self, chunk: bytes, width: int) -> pl.DataFrame | None:
+        text = text_schema(width)
+        typed = pl.Schema(text | dict.fromkeys(list(self.plain_numbers), pl.Float64))
+        for schema in [typed, text] if self.plain_numbers else [text]:
+            with suppress(pl.exceptions.PolarsError):
+                return pl.read_csv(chunk, has_header=False, separator=self.delimiter, schema=schema)
+        return None
+
+    def _regular(self, chunk: bytes, line: int, count: int, width: int) -> Batch | None:
         """The fast way, for chunks in which every line is one full row."""
         if self.delimiter in (WHITESPACE, ALIGNED):
             return None
-        if "#" in chunk and re.search(r"^[ \t]*#", chunk, re.MULTILINE):
+        if b"#" in chunk and re.search(rb"^[ \t]*#", chunk, re.MULTILINE):
             return None
-        if '"' in chunk and ' "' in chunk:
+        separator = self.delimiter.encode()
+        if b'"' in chunk and separator + b' "' in chunk:
             return None
-        try:
-            cells = pl.read_csv(
-                chunk.encode(),
-                has_header=False,
-                separator=self.delimiter,
-                schema=text_schema(width),
-            )
-        except pl.exceptions.PolarsError:
+        cells = self._parse(chunk, width)
+        if cells is None or len(cells) != count:
             return None
-        padded = cells[:, -1].has_nulls() and chunk.count(self.delimiter) != count * (width - 1)
-        if padded or len(cells) != count:
-            return None
+        if cells[:, -1].has_nulls() and chunk.count(separator) != count * (width - 1):
+            return None  # short rows, which Polars pads without a word
         batch = Batch(cells, np.arange(line, line + count))
-        blank = pl.all().str.strip_chars().fill_null("") == ""
-        if cells.select("0").select(blank.any()).item():
+        blank = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
+        full_numbers = any(each.dtype.is_float() and not each.has_nulls() for each in cells)
+        if not full_numbers and cells.select("0").select(blank.any()).item():
             keep = cells.select(~pl.all_horizontal(blank)).to_series()
             batch = Batch(cells.filter(keep), batch.lines[keep.to_numpy()])
         return batch
 
     def _irregular(self, chunk: str, line: int, width: int) -> Batch:
         # A quote that never closes would silently take the rest into its cell, this last row too.
-        *rows, last = split_rows(io.StringIO(chunk + "end"), self.delimiter, line)
+        *rows, last = self._rows(io.StringIO(chunk + "end"), line)
         if last.cells != ["end"]:
             raise InputError(f"{self.path}, line {last.line}: a quote never closes. Close it.")
         return self._batch(rows, width)
-
-
-def _whole_rows(text: IO[str]) -> str:
-    """The next chunk, ending with a line end that is outside any quoted cell."""
-    chunk = text.read(CHUNK) + text.readline()
-    if '"' in chunk and chunk.count('"') % 2:
-        more = []
-        for line in islice(iter(text.readline, ""), 10_000):
-            more.append(line)
-            if line.count('"') % 2:
-                break
-        chunk += "".join(more)
-    return chunk if chunk.endswith("\n") or not chunk else chunk + "\n"

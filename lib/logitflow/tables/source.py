@@ -57,6 +57,7 @@ class Source:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path = path
         self.how: dict[str, Any] = {}
+        self.plain_numbers: set[str] = set()  # columns that may as well arrive as numbers
         self.progress = 0.0  # the share of the file that has been read
 
     def top(self) -> list[Row]:

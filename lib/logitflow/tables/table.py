@@ -169,6 +169,16 @@ class Table:
         place = f"{self.source.place} {batch.lines[row]}"
         raise InputError(f"{self.path}, {place}, column `{name}`: `{value}` {problem}")
 
+    def expect_numbers(self, names: Sequence[str]) -> None:
+        """Say that these columns are needed as numbers only, which lets them be parsed faster."""
+        if not self._doubts_points:
+            self.source.plain_numbers = {self._by_name[name] for name in names}
+
+    @property
+    def _doubts_points(self) -> bool:
+        """Could 1.234 have thousands?"""
+        return self._decimal == "," or self.source.how.get("delimiter") == ";"
+
     def numbers(self, batch: Batch, names: Sequence[str]) -> Array:
         """The named columns as a matrix, with NaN for gaps."""
         if not names:
@@ -177,17 +187,19 @@ class Table:
         raw = raw.with_columns((~(pl.selectors.boolean() | pl.selectors.numeric())).cast(pl.String))
         plain = _plain_numbers(raw)
         unread = np.subtract(plain.null_count().row(0), raw.null_count().row(0))
-        doubtful = self._decimal == "," or self.source.how.get("delimiter") == ";"
         for position, name in enumerate(names):
             column = raw.to_series(position)
             if column.dtype == pl.String and (
-                unread[position] or doubtful or name in self._decimals
+                unread[position] or self._doubts_points or name in self._decimals
             ):
                 plain.replace_column(
                     position, self._formatted(batch, name, plain.to_series(position))
                 )
-        values = plain.to_numpy()
-        if (np.abs(values) > limits.MAGNITUDE).any():
+        values = plain.to_numpy(order="fortran")
+        if (
+            max(np.fmax.reduce(values, None, initial=0), -np.fmin.reduce(values, None, initial=0))
+            > limits.MAGNITUDE
+        ):
             row, position = np.argwhere(np.abs(values) > limits.MAGNITUDE)[0].tolist()
             self.refuse(
                 batch, row, names[position], "is too large to fit. Correct or empty the cell."
@@ -228,6 +240,8 @@ class Table:
                 problem = 'may have decimals or thousands. Set `read.decimal` to "." or ",".'
                 self.refuse(batch, row, name, problem)
         self._decimals[name] = mark
+        if mark == ",":
+            self.source.plain_numbers.discard(self._by_name[name])
         return mark
 
 
