@@ -12,7 +12,7 @@ run: .venv/runtime
 setup: .venv/dev
 
 test: .venv/dev
-	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup
 
 test-slow: .venv/dev
 	$(BIN)/pytest -m slow

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import polars as pl
 import psutil
 import yaml
+
 from shapes import ring
 
 ROOT = Path(__file__).parents[1]
@@ -32,16 +34,20 @@ def _own_bytes(process: psutil.Process) -> int:
 
 
 def measure(command: Sequence[Any]) -> Usage:
+    words = list(map(str, command))
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        list(map(str, command)), cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    process = subprocess.Popen(
+        words, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
-    while True:
-        with suppress(psutil.TimeoutExpired):
-            if process.wait(0.05):
-                raise SystemExit(f"failed: {' '.join(map(str, command))}")
-            return Usage(time.perf_counter() - start, peak / 1e9)
-        peak = max(peak, _own_bytes(process))
+    watched = psutil.Process(process.pid)
+    with ThreadPoolExecutor(1) as pool:
+        ended = pool.submit(lambda: (process.wait(), time.perf_counter()))
+        while not wait([ended], timeout=0.1).done:
+            peak = max(peak, _own_bytes(watched))
+    code, end = ended.result()
+    if code:
+        raise SystemExit(f"failed: {' '.join(words)}")
+    return Usage(end - start, peak / 1e9)
 
 
 def snakemake(folder: Path, *arguments: str) -> Usage:

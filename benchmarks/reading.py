@@ -7,11 +7,11 @@ from timeit import repeat
 import numpy as np
 import pandas as pd
 import polars as pl
-from measure import heading, measure, row, scratch, snakemake, write_ring
 
 from logitflow import load_model
 from logitflow.data.dataset import load_dataset
 from logitflow.data.spec import DataSpec
+from measure import heading, measure, row, scratch, snakemake, write_ring
 
 ROWS = 1_000_000
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+
 from measure import Usage, configure, heading, plain_script, row, scratch, snakemake, write_ring
 
 RING = {"lambdas": [0, 1, 10, 100], "datasets": {"ring": {"path": "ring.csv", "degree": 6}}}

@@ -10,12 +10,12 @@ from multiprocessing.connection import Connection
 from statistics import geometric_mean
 
 import numpy as np
-from measure import heading, row
-from peers import OURS, PEERS, QUASI_NEWTON, Entrant
-from shapes import OTHER_SHAPES, SHAPES
 
 from logitflow import fit, fit_path
 from logitflow.core.arrays import Array
+from measure import heading, row
+from peers import OURS, PEERS, QUASI_NEWTON, Entrant
+from shapes import OTHER_SHAPES, SHAPES
 
 ACCURACY = 1e-9
 PATH = np.logspace(3, -3, 20).tolist()

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 import yaml
+
 from measure import ROOT, configure, heading, plain_script, row, scratch, snakemake
 
 REPEATS = 3

@@ -7,14 +7,14 @@ import warnings
 
 import numpy as np
 import polars as pl
-from measure import configure, heading, row, scratch, snakemake
-from shapes import gaussian
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import PredefinedSplit
 
 from logitflow.core.arrays import Array
 from logitflow.data.array_file import read_arrays
 from logitflow.names import lambda_name
+from measure import configure, heading, row, scratch, snakemake
+from shapes import gaussian
 
 LAMBDAS = np.logspace(3, -3, 20).tolist()
 ACCURACY = 1e-6  # in each λ's held-out log loss

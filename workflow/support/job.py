@@ -47,6 +47,8 @@ def listen_for_interrupt() -> None:
         _interrupted.set()
         raise KeyboardInterrupt
 
+    # Polars sets a handler on import under which a waiting main thread never wakes. Ours goes last.
+    import_module("polars")
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, interrupt)
 

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any
@@ -83,8 +83,6 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with suppress(BrokenPipeError):
         _serve()
-    except BrokenPipeError:
-        pass
     os._exit(0)

@@ -57,12 +57,14 @@ class Pipeline:
         resources.raw_sizes |= {
             name: raw_bytes(each) for name, each in self.config.datasets.items()
         }
-        listen_for_interrupt()
         _skip_needless_work()
         # These pools are sized on import. Steps ask the library's own pool for their threads.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if cores := workflow.resource_settings.cores:
             os.environ.setdefault("POLARS_MAX_THREADS", str(min(cores, CORES)))
+
+        if not self._is_main:
+            listen_for_interrupt()
 
     def _load_config(self) -> Config:
         given = self._workflow.config_settings
@@ -218,6 +220,7 @@ class Pipeline:
             steps = (job.rule.params.get("job") for job in self._workflow.dag.needrun_jobs())
             figures = sum(isinstance(step, Step) and painters.draws(step.script) for step in steps)
             painters.start(figures, min(self._workflow.cores, CORES))
+        listen_for_interrupt()
 
     def run(
         self, params: Mapping[str, Any], inputs: Any, outputs: Any, log: Any, threads: int

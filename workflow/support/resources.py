@@ -5,7 +5,8 @@ from contextlib import suppress
 from os.path import getsize
 from typing import Any
 
-LARGE_BYTES = 16_000_000
+TINY_BYTES = 16_000_000
+BYTES_PER_THREAD = 128_000_000
 MOST_THREADS = 8
 BASE_MB = 600  # Python and its libraries
 
@@ -22,8 +23,8 @@ def _input_bytes(wildcards: Any, paths: Iterable[str]) -> int:
 
 
 def threads_for(wildcards: Any, input: Iterable[str]) -> int:
-    """Snakemake lowers this to `--cores`. Large jobs then run one at a time, which bounds memory."""
-    return MOST_THREADS if _input_bytes(wildcards, input) > LARGE_BYTES else 1
+    """Snakemake lowers this to `--cores`. The largest jobs then run alone, which bounds memory."""
+    return min(MOST_THREADS, 1 + _input_bytes(wildcards, input) // BYTES_PER_THREAD)
 
 
 def memory(wildcards: Any, input: Iterable[str], attempt: int) -> int:
@@ -33,4 +34,4 @@ def memory(wildcards: Any, input: Iterable[str], attempt: int) -> int:
 
 def is_tiny(raw_bytes: int, degree: int) -> bool:
     """Is a whole sweep of this dataset too little work to wait in a queue step by step?"""
-    return raw_bytes * degree**2 <= LARGE_BYTES
+    return raw_bytes * degree**2 <= TINY_BYTES

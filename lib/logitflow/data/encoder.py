@@ -145,7 +145,7 @@ class Recipe:
             self.categorical, columns.codes.T, columns.levels, strict=True
         ):
             seen = [levels[code] for code in np.flatnonzero(np.bincount(codes, weights))]
-            seen.sort(key=lambda level: level_key(level) != references.get(fold_case(name)))  # noqa: B023
+            seen.sort(key=lambda level: level_key(level) != references.get(fold_case(name)))
             categorical.append(CategoryColumn(name, seen[0], seen[1:]))
         encoder = Encoder(numeric, categorical, self.degree)
         limits.check_feature_matrix(len(columns), encoder.width)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -146,7 +147,19 @@ def sheet(path: Path, width: float, height: float, words: Iterable[str]) -> Iter
         canvas = FigureCanvasAgg(page.figure)
         canvas.draw()
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
-    image.save(path, "PNG", compress_level=3, dpi=(DPI, DPI))
+    _with_palette(image).save(path, "PNG", dpi=(DPI, DPI))
+
+
+def _with_palette(image: Image.Image) -> Image.Image:
+    """A third of the bytes, which is what keeps a report small enough to send. The flat colours
+    stay exact; only the soft edges of lines and letters are rounded."""
+    counts: Any = image.getcolors(image.width * image.height)
+    flat = np.array([colour for count, colour in sorted(counts, reverse=True)[:24] if count > 1500])
+    edges = np.array(image.quantize(232, Image.Quantize.FASTOCTREE).getpalette()).reshape(-1, 3)
+    apart = np.abs(edges[:, None] - flat).max(axis=2).min(axis=1) > 8
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.vstack([flat, edges[apart]]).ravel().tolist())
+    return image.quantize(palette=palette, dither=Image.Dither.NONE)
 
 
 def power_of_ten(exponent: int) -> str:

@@ -25,7 +25,7 @@ class Workbook(Source):
                 book = CalamineWorkbook.from_filelike(file)
             names = book.sheet_names
             wanted = [n for n in names if fold_case(n) == fold_case(str(options.sheet or n))]
-            sheets = [book.get_sheet_by_name(name) for name in wanted]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted]
         except CalamineError as error:
             raise InputError(
                 f"{path} is not a readable workbook ({error}). Save it again."

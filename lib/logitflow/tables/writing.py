@@ -15,26 +15,31 @@ _FORMULA = r"^\s*[-+=@]|^[\t\r]"
 _SIGNED_NUMBER = r"^[-+][0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?$"
 
 
-def _defused(column: pl.Series) -> pl.Series:
-    if column.dtype != pl.String:
-        return column
-    risky = column.str.contains(_FORMULA) & ~column.str.contains(_SIGNED_NUMBER)
-    return ("'" + column).zip_with(risky.fill_null(False), column) if risky.any() else column
+_TEXT = pl.col(pl.String)
+_DEFUSED = (
+    pl.when(_TEXT.str.contains(_FORMULA) & ~_TEXT.str.contains(_SIGNED_NUMBER))
+    .then("'" + _TEXT)
+    .otherwise(_TEXT)
+    .name.keep()
+)
 
 
 def write_blocks(file: IO[bytes], header: Sequence[str], blocks: Iterable[Sequence[Any]]) -> None:
-    """Write a table that arrives in blocks of rows, each a list of columns. NaN is left empty."""
+    """Write a table that arrives in blocks of rows, each a list of columns."""
 
-    def write(columns: Iterable[Any]) -> None:
+    def as_csv(columns: Iterable[Any], line_end: str) -> bytes:
         frame = pl.DataFrame(
-            {str(at): _defused(pl.Series(values)) for at, values in enumerate(columns)}
+            [pl.Series(str(at), values, nan_to_null=True) for at, values in enumerate(columns)]
         )
-        file.write(frame.fill_nan(None).write_csv(include_header=False).encode())
+        if pl.String in frame.dtypes:
+            frame = frame.with_columns(_DEFUSED)
+        return frame.write_csv(include_header=False, line_terminator=line_end).encode()
 
-    write([name] for name in distinct(header))
+    # The header goes as one column with commas for line ends: far quicker than a column a name.
+    file.write(as_csv([distinct(header)], ",")[:-1] + b"\n")
     for block in blocks:
         tick()
-        write(block)
+        file.write(as_csv(block, "\n"))
 
 
 def write_records(path: Path, records: Sequence[Mapping[str, Any]]) -> None:

@@ -1,0 +1,229 @@
+import csv
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import customers, points
+from logitflow import InputError, limits
+from logitflow.data.dataset import load_dataset
+from logitflow.data.spec import DataSpec
+from logitflow.tables import delimited, text_file
+from logitflow.tables.table import open_table
+
+TABLE = customers(rows=40).drop(columns="joined")
+CLEAN = TABLE.to_csv(index=False)
+HEAD, *BODY = CLEAN.splitlines()
+
+
+def read(path, content, **settings):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return load_dataset(DataSpec(str(path), **settings))
+
+
+def assert_is_the_table(dataset):
+    rows = dataset.train
+    np.testing.assert_array_equal(rows.columns.numbers, TABLE[["age", "spend"]])
+    assert [
+        rows.columns.levels[0][code].lower() for code in rows.columns.codes[:, 0]
+    ] == TABLE.plan.tolist()
+    assert rows.positive.tolist() == (TABLE.churned == "yes").tolist()
+    assert rows.row.tolist() == list(range(1, 41))
+
+
+def binary(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def with_spend(form, **options):
+    return TABLE.assign(spend=TABLE.spend.map(form, na_action="ignore")).to_csv(
+        index=False, **options
+    )
+
+
+FORMS = {
+    "clean": CLEAN,
+    "tabs": TABLE.to_csv(index=False, sep="\t"),
+    "pipes": TABLE.to_csv(index=False, sep="|"),
+    "decimal commas": TABLE.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": TABLE.to_csv(index=False, decimal=","),
+    "thousands": with_spend("{:,.2f}".format),
+    "German thousands": with_spend(
+        lambda x: f"{x:,.2f} €".translate(str.maketrans(",.", ".,")), sep=";"
+    ),
+    "aligned": TABLE.to_string(index=False),
+    "all quoted": TABLE.to_csv(index=False, quoting=csv.QUOTE_ALL),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": TABLE.to_csv(index=False, sep="\t").encode("utf-16"),
+    "Windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "title": "Churn report, 2026\n\n" + CLEAN,
+    "padded title": "Churn report,,,,\nRows:,40,,,\n,,,,\n" + CLEAN,
+    "separator line": "sep=;\n" + TABLE.to_csv(index=False, sep=";"),
+    "empty rows": "\n".join(["", HEAD, "", *BODY[:9], ",,,,", "  ", *BODY[9:], "", ""]),
+    "comments": "\n".join(
+        ["# made by hand", HEAD, *BODY[:9], "# a, b, c, d, e", "#later", *BODY[9:]]
+    ),
+    "ids with a hash": CLEAN.replace("A00", "#00"),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "a separator at each end": CLEAN.replace("\n", ",\n"),
+    "letter case": "\n".join(
+        [HEAD.upper(), *(line.upper() if at % 3 else line for at, line in enumerate(BODY))]
+    ),
+    "NA": TABLE.to_csv(index=False, na_rep="N/A"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "Parquet": binary(TABLE.to_parquet),
+    "xlsx": binary(lambda file: TABLE.to_excel(file, index=False)),
+    "xlsx from C4": binary(lambda file: TABLE.to_excel(file, index=False, startrow=3, startcol=2)),
+}
+
+
+@pytest.mark.parametrize("chunk", [200, None])
+@pytest.mark.parametrize("label", ["churned", None])
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_as_people_save_it(tmp_path, monkeypatch, form, label, chunk):
+    if chunk:
+        monkeypatch.setattr(text_file, "CHUNK", chunk)
+        monkeypatch.setattr(delimited, "FIRST_CHUNK", (2 * chunk, 2 * chunk))
+    assert_is_the_table(
+        read(tmp_path / "table", FORMS[form], label=label, id="invoice", missing="impute")
+    )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ["Größe", "Köln", "São Paulo"]),
+        ("gb18030", ["性别", "男", "女"]),
+        ("big5", ["城市", "臺北", "高雄"]),
+        ("utf-16-le", ["城市", "北京", "é"]),
+    ],
+)
+def test_encodings(tmp_path, encoding, words):
+    frame = points().assign(**{words[0]: words[1:] * 30})
+    feature = read(
+        tmp_path / "t.csv", frame.to_csv(index=False).encode(encoding), label="y"
+    ).description["features"][2]
+    assert (feature["name"], set(feature["levels"])) == (words[0], set(words[1:]))
+
+
+@given(
+    st.lists(st.tuples(st.floats(-1e12, 1e12), st.floats(-1, 1)), min_size=3, max_size=12),
+    st.sampled_from([(",", "."), (";", ","), ("\t", ","), ("\t", "."), (" ", "."), ("|", ".")]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.booleans(),
+)
+def test_numbers_come_back_bit_for_bit(tmp_path_factory, rows, dialect, line_end, encoding, header):
+    frame = pd.DataFrame([(0.5, 0.25), *rows], columns=["a", "b"]).assign(y=1)
+    text = frame.to_csv(
+        sep=dialect[0], decimal=dialect[1], lineterminator=line_end, header=header, index=False
+    )
+    path = tmp_path_factory.mktemp("numbers") / "t.txt"
+    path.write_bytes(text.encode(encoding))
+    table = open_table(path)
+    assert table.has_header == header
+    np.testing.assert_array_equal(table.numbers(table.head, table.columns), frame)
+
+
+@given(st.lists(st.text(',;"\n #aé', min_size=1).filter(str.strip), min_size=1, max_size=8))
+def test_quoted_text_comes_back(tmp_path_factory, notes):
+    frame = pd.DataFrame({"x": np.arange(20) + 0.5, "note": (notes * 20)[:20], "y": 1})
+    path = tmp_path_factory.mktemp("text") / "t.csv"
+    frame.to_csv(path, index=False)
+    table = open_table(path)
+    assert [
+        cell.strip() for cell in table.column(table.head, "note")
+    ] == frame.note.str.strip().tolist()
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [("5%;12,5%", [0.05, 0.125]), ("(1,5);−2,25", [-1.5, -2.25]), ("１．５;2.5", [1.5, 2.5])],
+)
+def test_formatted_numbers(tmp_path, cells, values):
+    text = "x;y\n" + "".join(f"{cell};{at}\n" for at, cell in enumerate(cells.split(";")))
+    assert read(tmp_path / "t.csv", text).train.columns.numbers[:, 0].tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "settings"),
+    [
+        ("x;y\n1.234;0\n2.500;1\n", "line 2.*`read.decimal`", {"decimal": ","}),
+        ('x,y\n"1,234",0\n"2,500",1\n', "line 2.*`read.decimal`", {"decimal": "."}),
+        ("0,1,2\n1.5,2.5,0\n2.5,1.5,1\n", "`read.header`", {"header": True}),
+        (
+            "x,c,y\n1.5,naïve,0\n2.5,b,1\n".encode("cp1252"),
+            "`read.encoding`",
+            {"encoding": "cp1252"},
+        ),
+    ],
+)
+def test_doubt_names_the_key_that_settles_it(tmp_path, content, message, settings):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "t.csv", content)
+    assert len(read(tmp_path / "t.csv", content, read=settings).train) == 2
+
+
+def test_a_workbook_with_two_tables(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        points().to_excel(book, sheet_name="Old", index=False)
+        TABLE.to_excel(book, sheet_name="New", index=False)
+    with pytest.raises(InputError, match=r"Old, New.*`read\.sheet`"):
+        load_dataset(DataSpec(str(tmp_path / "t.xlsx")))
+    assert_is_the_table(
+        load_dataset(
+            DataSpec(str(tmp_path / "t.xlsx"), {"sheet": "new"}, id="invoice", missing="impute")
+        )
+    )
+
+
+@pytest.mark.parametrize("line", [30, 150_000])
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1.5,2.O,1", ", column `b`: `2.O` is not a number"),
+        ("1.5,2.5x,1", ", column `b`"),
+        ('1.5,"2,5",1', ", column `b`"),
+        ("inf,1,1", ", column `a`"),
+        ("1.5,1", ": 2 cells"),
+        ("1.5,2,5,1", ": 4 cells"),
+        ('1.5,"2,1', ": a quote never closes"),
+    ],
+)
+def test_a_bad_row_is_refused_with_its_line(tmp_path, line, row, message):
+    lines = ["Title", "", "a,b,y", *["0.25,1.75,0", "1.25,0.75,1"] * (line // 2 + 20)]
+    lines[line - 1] = row
+    with pytest.raises(InputError, match=f"t.csv, line {line}{message}"):
+        read(tmp_path / "t.csv", "\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,b,y\n", "no data"),
+        (gzip.compress(CLEAN.encode())[:-20], "damaged"),
+        (b"PAR1junk", "Parquet"),
+        (b"PK\x03\x04junk", "workbook"),
+        (bytes(range(256)) * 9, "not a table"),
+    ],
+)
+def test_a_broken_file(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "t.csv", content)
+
+
+def test_limits_on_rows_and_columns(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="20,001 columns"):
+        read(tmp_path / "t.csv", ("1.5," * 20_000 + "1\n") * 2)
+    monkeypatch.setattr(limits, "ROWS", 20)
+    with pytest.raises(InputError, match="limit of 20 rows"):
+        read(tmp_path / "t.csv", CLEAN)

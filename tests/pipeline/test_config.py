@@ -1,0 +1,90 @@
+import pytest
+
+from logitflow import InputError
+from logitflow.names import lambda_name
+from logitflow.solvers.directions import SOLVERS
+from support import config
+
+DATASET = "datasets:\n  d:\n    path: t.csv\n"
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def load(text, *arguments):
+        (tmp_path / "config.yaml").write_text(text)
+        return config.load_config(*arguments)
+
+    return load
+
+
+def test_spellings_of_lambda(load):
+    lambdas = load("lambdas: [1, 1.0, 1e-3, 1.000000001, -0.0, 1e-6]\n" + DATASET).datasets["d"][
+        "lambdas"
+    ]
+    assert list(map(lambda_name, lambdas)) == ["0", "1e-06", "0.001", "1", "1.000000001"]
+
+
+def test_a_grid_has_round_values(load):
+    lambdas = load("lambdas: {from: 1e-3, to: 1e3, count: 13}\n" + DATASET).datasets["d"]["lambdas"]
+    assert lambdas[::2] == [0.001, 0.01, 0.1, 1, 10, 100, 1000]
+
+
+def test_words_stay_words_and_datasets_override(load):
+    text = (
+        "folds: 3\nseed: 4\n"
+        + DATASET
+        + "    label: no\n    positive: 01\n    standardize: yes\n    folds: 0\n"
+    )
+    dataset = load(text).datasets["d"]
+    assert [dataset[key] for key in ("label", "positive", "standardize", "folds", "seed")] == [
+        "no",
+        "01",
+        True,
+        0,
+        4,
+    ]
+
+
+def test_overrides_replace_and_other_projects_do_not_mix(load, tmp_path):
+    (tmp_path / "other.yaml").write_text("datasets: {e: {path: u.csv}}")
+    assert list(load(DATASET, [tmp_path / "other.yaml"]).datasets) == ["e"]
+    assert load(DATASET, [], {"lambdas": ["2", "1e-1"]}).datasets["d"]["lambdas"] == [0.1, 2]
+
+
+def test_the_schema_offers_every_solver():
+    assert list(SOLVERS) == config.SOLVERS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("lambdas: [1, -1]\n" + DATASET, r"line 1: `lambdas\[2\]` must be a number, 0 or more"),
+        ("lambdas: [.nan]\n" + DATASET, "`lambdas"),
+        ("lambdas: [nan]\n" + DATASET, "`lambdas"),
+        ("lambdas: []\n" + DATASET, "`lambdas`.*empty"),
+        ("lambdas:\n" + DATASET, "`lambdas`.*empty"),
+        ("lamdbas: [1]\n" + DATASET, "`lamdbas` is not a known key. Did you mean `lambdas`"),
+        (DATASET + "    degre: 2\n", "line 4: `datasets.d.degre`.*`degree`"),
+        (DATASET + "  d:\n    path: u.csv\n", "line 4: `datasets.d` is given twice"),
+        (DATASET + "  D:\n    path: u.csv\n", "letter case"),
+        ("datasets: {../up: {path: t.csv}}", "cannot name a folder"),
+        ("datasets: {summary.csv: {path: t.csv}}", "cannot name a folder"),
+        ("datasets: {d: {path: results/d/data.csv}}", "inside results/"),
+        ("datasets: {d: {label: y}}", "needs `path`"),
+        ("folds: 1\n" + DATASET, "`folds`"),
+        ("threshold: half\n" + DATASET, "or balanced"),
+        (DATASET + "    url: https://example.org/t.csv\n", "`sha256`"),
+        (DATASET + "    expect: [{lambda: 7, metric: cost, max: 1}]", "matches no cell"),
+        (DATASET + "    expect: [{query: q, max: 1}]", "matches no cell"),
+        (DATASET + "    expect: [{metric: train_acuracy, min: 1}]", "`train_accuracy`"),
+        (DATASET + "    expect: [{metric: cost}]", "needs `min`"),
+        ("lambdas: {from: 1, to: 9, count: 6000}\n" + DATASET, "12,000 cells"),
+        ("datasets: [\n", "line 2"),
+        ("", "must hold keys"),
+    ],
+)
+def test_a_bad_config_names_the_key(load, text, message):
+    with pytest.raises(InputError, match=message):
+        load(text)
