@@ -4,7 +4,12 @@ rule plot_data:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
     output:
-        figure=report(DATASET / "data.png", caption="../captions/data.rst", category="{dataset}", labels={"figure": "data"}),
+        figure=report(
+            DATASET / "data.png",
+            caption="../captions/data.rst",
+            category="{dataset}",
+            labels={"figure": "data"},
+        ),
     log:
         LOGS / "{dataset}/plot_data.log",
     threads: 1
@@ -23,7 +28,12 @@ rule plot_boundary:
         data=rules.load.output.data,
         models=pipeline.each(CELL / "model.json"),
     output:
-        figure=report(LAMBDA / "boundary.png", caption="../captions/boundary.rst", category="{dataset}", labels={"figure": "boundary", "λ": "{lam}"}),
+        figure=report(
+            LAMBDA / "boundary.png",
+            caption="../captions/boundary.rst",
+            category="{dataset}",
+            labels={"figure": "boundary", "λ": "{lam}"},
+        ),
     log:
         LOGS / "{dataset}/lambda_{lam}/plot_boundary.log",
     threads: 1
@@ -42,7 +52,12 @@ rule plot_convergence:
         traces=pipeline.each(CELL / "trace.csv"),
         descent=pipeline.each(rules.gradient_descent.output.trace, when="gradient_descent"),
     output:
-        figure=report(LAMBDA / "convergence.png", caption="../captions/convergence.rst", category="{dataset}", labels={"figure": "convergence", "λ": "{lam}"}),
+        figure=report(
+            LAMBDA / "convergence.png",
+            caption="../captions/convergence.rst",
+            category="{dataset}",
+            labels={"figure": "convergence", "λ": "{lam}"},
+        ),
     log:
         LOGS / "{dataset}/lambda_{lam}/plot_convergence.log",
     threads: 1
@@ -60,7 +75,12 @@ rule plot_diagnostics:
         validation=pipeline.each(rules.validate.output.validation, when="folds"),
         metrics=pipeline.each(rules.evaluate.output.metrics, when="only_test"),
     output:
-        figure=report(LAMBDA / "diagnostics.png", caption="../captions/diagnostics.rst", category="{dataset}", labels={"figure": "diagnostics", "λ": "{lam}"}),
+        figure=report(
+            LAMBDA / "diagnostics.png",
+            caption="../captions/diagnostics.rst",
+            category="{dataset}",
+            labels={"figure": "diagnostics", "λ": "{lam}"},
+        ),
     log:
         LOGS / "{dataset}/lambda_{lam}/plot_diagnostics.log",
     threads: 1
@@ -81,7 +101,12 @@ rule plot_panel:
         metrics=pipeline.each(rules.evaluate.output.metrics),
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
     output:
-        figure=report(DATASET / "lambda_panel.png", caption="../captions/lambda_panel.rst", category="{dataset}", labels={"figure": "lambda panel"}),
+        figure=report(
+            DATASET / "lambda_panel.png",
+            caption="../captions/lambda_panel.rst",
+            category="{dataset}",
+            labels={"figure": "lambda panel"},
+        ),
     log:
         LOGS / "{dataset}/plot_panel.log",
     threads: 1
@@ -101,8 +126,18 @@ rule plot_paths:
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
         selection=pipeline.each(rules.select.output.selection, when="folds"),
     output:
-        curve=report(DATASET / "lambda_curve.png", caption="../captions/lambda_curve.rst", category="{dataset}", labels={"figure": "lambda curve"}),
-        coefficients=report(DATASET / "coefficient_path.png", caption="../captions/coefficient_path.rst", category="{dataset}", labels={"figure": "coefficient path"}),
+        curve=report(
+            DATASET / "lambda_curve.png",
+            caption="../captions/lambda_curve.rst",
+            category="{dataset}",
+            labels={"figure": "lambda curve"},
+        ),
+        coefficients=report(
+            DATASET / "coefficient_path.png",
+            caption="../captions/coefficient_path.rst",
+            category="{dataset}",
+            labels={"figure": "coefficient path"},
+        ),
     log:
         LOGS / "{dataset}/plot_paths.log",
     threads: 1

@@ -6,7 +6,12 @@ rule summary:
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
         selection=pipeline.each(rules.select.output.selection, when="folds"),
     output:
-        table=report("results/summary.csv", caption="../captions/summary.rst", category="Summary", labels={"figure": "summary"}),
+        table=report(
+            "results/summary.csv",
+            caption="../captions/summary.rst",
+            category="Summary",
+            labels={"figure": "summary"},
+        ),
     log:
         LOGS / "summary.log",
     localrule: True
@@ -29,7 +34,12 @@ rule checks:
     output:
         checks="results/checks.json",
         junit="results/checks.xml",
-        markdown=report("results/summary.md", caption="../captions/checks.rst", category="Summary", labels={"figure": "checks"}),
+        markdown=report(
+            "results/summary.md",
+            caption="../captions/checks.rst",
+            category="Summary",
+            labels={"figure": "checks"},
+        ),
         console=WORK / ".console.txt",
     log:
         LOGS / "checks.log",
