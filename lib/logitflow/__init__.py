@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from logitflow.model import Model as Model
     from logitflow.model import load_model as load_model
     from logitflow.runtime import running as running
-    from logitflow.solvers.fitting import fit as fit
-    from logitflow.solvers.fitting import fit_path as fit_path
+    from logitflow.solvers.api import fit as fit
+    from logitflow.solvers.api import fit_path as fit_path
     from logitflow.solvers.result import FitResult as FitResult
 
 __version__ = "0.1.0"
@@ -32,8 +32,8 @@ _HOMES = {
     "Model": "model",
     "load_model": "model",
     "running": "runtime",
-    "fit": "solvers.fitting",
-    "fit_path": "solvers.fitting",
+    "fit": "solvers.api",
+    "fit_path": "solvers.api",
     "FitResult": "solvers.result",
 }
 __all__ = list(_HOMES)

@@ -158,13 +158,14 @@ class Model:
         return pl.concat(self.score_table(Table(in_memory(frame), ReadOptions())))
 
     def predict_proba(self, frame: Any) -> Array:
-        """The probability of the positive class: NaN, with a warning, where a row cannot be scored."""
+        """The positive class's probability: NaN, with a warning, for a row that has none."""
         scored = self.score(frame)
         if self.caveat:
             warnings.warn(self.caveat, stacklevel=2)
         if len(unscored := scored.filter(pl.col("probability").is_null())):
             warnings.warn(
-                f"{counted(len(unscored), 'row')} could not be scored and got NaN. The first is row "
+                f"{counted(len(unscored), 'row')} could not be scored and got NaN. The "
+                "first is row "
                 f"{unscored['row'][0]}: {unscored['note'][0]}. `score` gives each row's reason.",
                 stacklevel=2,
             )
@@ -200,5 +201,6 @@ def load_model(path: Path | str) -> Model:
     except (ValueError, KeyError, TypeError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(
-            f"{path} is not a model that this logitflow reads ({reason}). Use a model.json from results/."
+            f"{path} is not a model that this logitflow reads ({reason}). Use a model.json "
+            "from results/."
         ) from None

@@ -100,7 +100,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def plugin_path(tmp_path):
-    """Apart from the environment: every Snakemake start there would pay for the plugin's imports."""
+    """Outside the environment, where every start of Snakemake would pay for its imports."""
     if not find_spec("snakemake_executor_plugin_slurm"):
         packages = [
             "snakemake-executor-plugin-slurm==2.8.0",

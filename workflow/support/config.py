@@ -132,7 +132,8 @@ def load_config(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None 
     if cells > limits.CELLS:
         document.refuse(
             ("lambdas",),
-            f"gives {cells:,} cells (datasets × λ × solvers), and the limit is {limits.CELLS:,}. Declare fewer.",
+            f"gives {cells:,} cells (datasets × λ × solvers), and the limit is {limits.CELLS:,}. "
+            "Declare fewer.",
         )
     if baseline := document.values.get("baseline"):
         _check_outside_results(document, ("baseline", "path"), baseline["path"])

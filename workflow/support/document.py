@@ -88,13 +88,13 @@ class Document:
             if str(key.value) in seen:
                 self.refuse((*keys, str(key.value)), "is given twice. Remove or rename one.")
             seen.add(str(key.value))
-        yaml.SafeLoader("").flatten_mapping(node)  # type: ignore[arg-type]
+        yaml.SafeLoader("").flatten_mapping(node)
         pairs = ((str(key.value), value) for key, value in node.value)
         values = {
             key: self._convert(value, _child(schema, key), (*keys, key), source)
             for key, value in pairs
         }
-        # An optional key with nothing under it is as good as absent, unless a default would hide the slip.
+        # A key with nothing under it counts as absent, unless a default would hide the slip.
         optional = [
             key for key, child in schema.get("properties", {}).items() if not child.get("default")
         ]

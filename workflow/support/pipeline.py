@@ -94,7 +94,7 @@ class Pipeline:
         return Step(self.config, script, keys.split(), when, perhaps or {})
 
     def each(self, pattern: str | Path, when: str | None = None) -> Inputs:
-        """The pattern's files for every declared value of the wildcards that the job leaves open."""
+        """The pattern for every declared value of the wildcards that the job leaves open."""
         text = str(pattern)
         names = [name for name in WILDCARDS if f"{{{name}}}" in text]
         return lambda wildcards: [

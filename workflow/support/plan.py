@@ -75,7 +75,7 @@ class PlannedJob:
     wildcards: Wildcards
 
     def paths(self, patterns: Sequence[str | Path | Callable[[Wildcards], list[str]]]) -> list[str]:
-        found = []
+        found: list[str] = []
         for pattern in patterns:
             function = getattr(pattern, "_file", pattern)  # Snakemake wraps input functions
             found += (

@@ -8,7 +8,10 @@ from support.config import Config, files_of
 from support.digests import digest, file_digest, whole_code_digest
 
 AUTO_EXPORT_BYTES = 5_000_000
-_READING = "read columns label positive class_names features exclude categorical id count group missing test_fraction"
+_READING = (
+    "read columns label positive class_names features exclude categorical id count group missing "
+    "test_fraction"
+)
 
 Dataset = Mapping[str, Any]
 
@@ -36,7 +39,7 @@ def _source(dataset: Dataset) -> dict[str, Any]:
 def _exports(dataset: Dataset) -> bool:
     if dataset["exports"] != "auto":
         return bool(dataset["exports"])
-    # The size of a download is not known on the first run, and the answer may not change on the second.
+    # A download's size is unknown on the first run, and the second must give the same answer.
     return "url" in dataset or raw_bytes(dataset) <= AUTO_EXPORT_BYTES
 
 

@@ -2,25 +2,28 @@
 
 import filecmp
 import json
+import os
 import re
 import shlex
 import shutil
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from logitflow.commands.progress import reading_bar
-from logitflow.data.dataset import load_dataset
+from logitflow.data.dataset import Dataset, load_dataset
 from logitflow.data.encoder import Recipe
 from logitflow.data.labels import says_yes
 from logitflow.data.roles import why_unusable
 from logitflow.data.spec import DataSpec
 from logitflow.data.splits import smallest_class
 from logitflow.errors import InputError
+from logitflow.names import counted
 from logitflow.project import PROFILES
 
 SNAKEFILE = """\
+from logitflow.names import counted
 from logitflow.project import WORKFLOW
 
 
@@ -67,96 +70,98 @@ def _dataset_name(data: Path) -> str:
     return re.sub(r"[^\w-]+", "_", stem).strip("_-")[:60] or "data"
 
 
-def _dataset_lines(
-    spec: DataSpec, stored: Path, reasons: Mapping[str, str], guessed: bool
-) -> list[str]:
-    lines = [f"path: {_yaml(stored.as_posix())}", f"label: {_yaml(spec.label)}"]
-    if spec.read:
-        lines.append(f"read: {_yaml(spec.read)}")
-    if spec.positive is not None:
-        lines.append(
-            f"positive: {_yaml(spec.positive)}"
-            + " # the rarer label; change it if you meant the other" * guessed
-        )
-    if spec.id:
-        lines.append(
-            f"id: {_yaml(spec.id)} # carried into the outputs, not fitted: it {reasons[spec.id]}"
-        )
-    if spec.exclude:
-        lines += ["exclude:", *(f"  - {_yaml(name)} # {reasons[name]}" for name in spec.exclude)]
-    return lines
+@dataclass(frozen=True)
+class Survey:
+    """What a first reading of the data has decided."""
+
+    spec: DataSpec
+    dataset: Dataset
+    left_out: dict[str, str]  # the reason, by column
+
+    @property
+    def positive(self) -> str:
+        return str(self.dataset.description["label"]["positive"])
+
+    @property
+    def guessed_positive(self) -> bool:
+        negative = self.dataset.description["label"]["negative"]
+        return self.spec.positive is None and not says_yes(self.positive, negative)
 
 
-def init(
-    data: Path, label: str, positive: str | None, folder: Path, read: Mapping[str, Any]
-) -> None:
-    inside = data.resolve().is_relative_to(folder.resolve() / "data")
-    stored = data.resolve().relative_to(folder.resolve()) if inside else Path("data/raw", data.name)
-    profiles = {
-        Path("profiles", file.relative_to(PROFILES)): file
-        for file in PROFILES.glob("*/config.yaml")
-    }
-    for path in (folder / name for name in ("config.yaml", "Snakefile", *profiles, stored)):
-        is_same_data = (
-            path == folder / stored
-            and path.is_file()
-            and data.is_file()
-            and filecmp.cmp(path, data, False)
-        )
-        if (path.exists() or path.is_symlink()) and not is_same_data:
-            raise InputError(
-                f"{path} exists, and init overwrites nothing. Choose a new folder with `--dir`."
-            )
-
+def _survey(data: Path, label: str, positive: str | None, read: Mapping[str, Any]) -> Survey:
+    """Read the file as the pipeline will, so that any problem shows before a project is written."""
     spec = DataSpec(
         str(data), read, label=label, positive=positive, missing="impute", guess_positive=True
     )
     table = spec.open(spec.path)
     label = table.find(label, "`--label`")
-    reasons = {
+    left_out = {
         name: why for name in table.columns if name != label and (why := why_unusable(table, name))
     }
-    identifier = next((name for name, why in reasons.items() if "identifier" in why), None)
+    identifier = next((name for name, why in left_out.items() if "identifier" in why), None)
     spec = replace(
-        spec, label=label, id=identifier, exclude=[name for name in reasons if name != identifier]
+        spec, label=label, id=identifier, exclude=[name for name in left_out if name != identifier]
     )
     with reading_bar(table):
         dataset = load_dataset(spec, table)
-    about = dataset.description
-    Recipe.of(about, degree=1, standardize=False, impute=False, reference={}).learn(
-        dataset.train.columns, None
-    )
-    chosen = about["label"]["positive"]
-    guessed = positive is None and not says_yes(chosen, about["label"]["negative"])
-    spec = replace(spec, positive=chosen if guessed or positive else None)
-    enough = smallest_class(dataset.train) >= 2
-    config = CONFIG.format(
-        folds="5 # 0 turns cross-validation off"
-        if enough
-        else "0 # a class has too few rows to cross-validate",
-        name=_yaml(_dataset_name(data)),
-        lines="\n".join(f"    {line}" for line in _dataset_lines(spec, stored, reasons, guessed)),
-    )
+    recipe = Recipe.of(dataset.description, degree=1, standardize=False, impute=False, reference={})
+    recipe.learn(dataset.train.columns, None)  # refuses too many terms
+    return Survey(spec, dataset, left_out)
 
-    for target, source in (profiles | {stored: data}).items():
-        if not (folder / target).exists():
-            (folder / target).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / target)
+
+def _config(survey: Survey, stored: Path) -> str:
+    spec, reasons = survey.spec, survey.left_out
+    lines = [f"path: {_yaml(stored.as_posix())}", f"label: {_yaml(spec.label)}"]
+    if spec.read:
+        lines.append(f"read: {_yaml(spec.read)}")
+    if survey.guessed_positive:
+        lines.append(
+            f"positive: {_yaml(survey.positive)} # the rarer label; is it the one you mean?"
+        )
+    elif spec.positive is not None:
+        lines.append(f"positive: {_yaml(survey.positive)}")
+    if spec.id:
+        lines.append(f"id: {_yaml(spec.id)} # in the outputs, not fitted: it {reasons[spec.id]}")
+    if spec.exclude:
+        lines += ["exclude:", *(f"  - {_yaml(name)} # {reasons[name]}" for name in spec.exclude)]
+    folds = "5 # 0 turns cross-validation off"
+    if smallest_class(survey.dataset.train) < 2:
+        folds = "0 # a class has too few rows to cross-validate"
+    indented = "\n".join(f"    {line}" for line in lines)
+    return CONFIG.format(folds=folds, name=_yaml(_dataset_name(stored)), lines=indented)
+
+
+def init(
+    data: Path, label: str, positive: str | None, folder: Path, read: Mapping[str, Any]
+) -> None:
+    stored = Path("data/raw", data.name)
+    if data.resolve().is_relative_to(folder.resolve() / "data"):
+        stored = data.resolve().relative_to(folder.resolve())
+    copies = {
+        folder / "profiles" / file.relative_to(PROFILES): file
+        for file in PROFILES.glob("*/config.yaml")
+    }
+    if not ((folder / stored).is_file() and filecmp.cmp(folder / stored, data, shallow=False)):
+        copies[folder / stored] = data
+    for path in (folder / "config.yaml", folder / "Snakefile", *copies):
+        if os.path.lexists(path):
+            raise InputError(f"{path} exists, and init overwrites nothing. Choose a new `--dir`.")
+
+    survey = _survey(data, label, positive, read)
+    for target, source in copies.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
     (folder / "Snakefile").write_text(SNAKEFILE, "utf-8")
-    (folder / "config.yaml").write_text(config, "utf-8")
+    (folder / "config.yaml").write_text(_config(survey, stored), "utf-8")
 
-    print(
-        f"Wrote {folder / 'config.yaml'}: {about['rows']:,} rows, {len(about['features'])} features."
-    )
-    print(
-        f"The model predicts `{label}` = `{chosen}`"
-        + (", the rarer label; `positive` changes that." if guessed else ".")
-    )
-    for line in [
-        *(f"Left out `{name}`: it {why}." for name, why in reasons.items()),
-        *about["notes"],
-    ]:
-        print(line)
-    print(
-        "Next: " + f"cd {shlex.quote(str(folder))} && " * (folder != Path()) + "snakemake --cores 4"
-    )
+    about = survey.dataset.description
+    size = f"{counted(about['rows'], 'row')}, {counted(len(about['features']), 'feature')}"
+    print(f"Wrote {folder / 'config.yaml'}: {size}.")
+    guess = ", the rarer label; `positive` changes that" if survey.guessed_positive else ""
+    print(f"The model predicts `{survey.spec.label}` = `{survey.positive}`{guess}.")
+    for name, why in survey.left_out.items():
+        print(f"Left out `{name}`: it {why}.")
+    for note in about["notes"]:
+        print(note)
+    go_there = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
+    print(f"Next: {go_there}snakemake --cores 4")

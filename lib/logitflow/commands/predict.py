@@ -35,7 +35,8 @@ def _destination(path: Path | None) -> Iterator[IO[bytes]]:
         with path.open("rb") as file:
             if file.read(len(_HEADER)) not in (_HEADER, b""):
                 raise InputError(
-                    f"{path} exists and does not hold predictions. Remove it, or choose another name."
+                    f"{path} exists and does not hold predictions. Remove it, or choose "
+                    "another name."
                 )
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".logitflow-", dir=path.parent) as folder:
@@ -68,12 +69,14 @@ def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str
     warnings = [model.caveat] if model.caveat else []
     if filled:
         warnings.append(
-            f"empty cells were filled with training means in {counted(filled, 'row')}; see the `note` column."
+            f"empty cells were filled with training means in {counted(filled, 'row')}; see the "
+            "`note` column."
         )
     if unscored:
         example = "row {row}: {note}".format(**first_notes[0])
         warnings.append(
-            f"{counted(unscored, 'row')} got no probability; see the `note` column. The first is {example}."
+            f"{counted(unscored, 'row')} got no probability; see the `note` column. The first "
+            f"is {example}."
         )
     for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)

@@ -161,7 +161,8 @@ def _describe_features(rows: Observations, roles: Roles) -> tuple[list[dict[str,
         feature |= {"accuracy_alone": accuracy, "gives_away_label": accuracy >= GIVEAWAY}
         if accuracy >= GIVEAWAY:
             notes.append(
-                f"`{feature['name']}` all but gives away the label (balanced accuracy {accuracy:.1%} "
+                f"`{feature['name']}` all but gives away the label (balanced accuracy "
+                f"{accuracy:.1%} "
                 "on its own). If it is known only after the outcome, it is a leak: `exclude` it."
             )
     return features, notes
@@ -175,7 +176,8 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
     label = roles.label or _add_labels_from_file(scan, str(spec.label_file), spec)
     classes = find_classes(label, scan.rows.label, scan.label_levels, spec)
     train, facts, notes = _cleaned(scan, roles, classes, spec, spec.path)
-    test, test_facts, ids = train[:0], None, {"train": scan.ids, "test": scan.ids.clear()}
+    test, ids = train[:0], {"train": scan.ids, "test": scan.ids.clear()}
+    test_facts: dict[str, Any] | None = None
     if spec.test_fraction:
         train, test = _hold_out(train, spec.test_fraction, spec.seed)
         test_facts, ids["test"] = {"fraction": spec.test_fraction}, scan.ids

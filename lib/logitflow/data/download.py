@@ -7,7 +7,7 @@ from logitflow.errors import InputError
 
 
 def fetch_missing(files: Sequence[Mapping[str, str]]) -> None:
-    """Each file has a `path`, and perhaps a `url` and `sha256`. An existing file is never replaced."""
+    """Each has a `path`, and perhaps a `url` and `sha256`. No existing file is replaced."""
     failures = []
     for file in files:
         path = Path(file["path"])

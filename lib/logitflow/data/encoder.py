@@ -76,7 +76,7 @@ class Encoder:
         return np.array(rows, float).reshape(-1, 3).T
 
     def transform(self, columns: Columns) -> Array:
-        """X for these rows. A gap without a fill gives NaN; an unseen level acts as the reference."""
+        """A gap without a fill gives NaN, and an unseen level acts as the reference."""
         fills, means, scales = self._moments
         numbers = np.where(np.isnan(columns.numbers), fills, columns.numbers)
         if means.any() or (scales != 1).any():
@@ -105,11 +105,11 @@ class Recipe:
     @classmethod
     def of(cls, data: Mapping[str, Any], **settings: Any) -> "Recipe":
         """For the features in a dataset's description."""
-        names = [
+        numeric, categorical = (
             [each["name"] for each in data["features"] if each["type"] == kind]
             for kind in ("number", "category")
-        ]
-        return cls(*names, **settings)
+        )
+        return cls(numeric, categorical, **settings)
 
     def check(self, columns: Columns) -> None:
         """Refuse a `reference` that the data does not have."""

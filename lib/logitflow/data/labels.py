@@ -56,7 +56,8 @@ def find_classes(column: str, codes: Array, levels: list[str], spec: DataSpec) -
     if len(values) != 2:
         raise InputError(
             f"{path}: the label column `{column}` must have two values, but has {len(values):,}"
-            f"{': ' if values else ''}{found}. Correct the labels, or choose the column with `label`."
+            f"{': ' if values else ''}{found}. Correct the labels, or choose the column "
+            "with `label`."
         )
     keys = [level_key(value) for value in values]
     self_explaining = says_yes(*values) or says_yes(*reversed(values))

@@ -18,7 +18,8 @@ def append_features(file: IO[bytes], encoder: Encoder, columns: Columns) -> None
         if X.size and not max(X.max(), -X.min()) <= limits.MAGNITUDE:
             term = encoder.terms[1 + np.argwhere(~(np.abs(X) <= limits.MAGNITUDE))[0, 1]]
             raise InputError(
-                f"the term `{term}` exceeds {limits.MAGNITUDE:g}. Set `standardize: true` or lower `degree`."
+                f"the term `{term}` exceeds {limits.MAGNITUDE:g}. Set `standardize: true` or "
+                "lower `degree`."
             )
         return X
 

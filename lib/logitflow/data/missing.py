@@ -56,7 +56,8 @@ def drop_incomplete(
     bunched = _is_bunched(lost, sizes)
     if policy is None and (bunched or rows.total(gone) > max(1, FEW * rows.total())):
         raise InputError(
-            f"{path} has {why} (first: data row {dropped[0]['first_rows'][0]}; {by_class}). Dropping "
+            f"{path} has {why} (first: data row {dropped[0]['first_rows'][0]}; "
+            f"{by_class}). Dropping "
             "them unasked could bias the model. Set `missing: impute` or `missing: drop`, or "
             "`exclude` the column."
         )

@@ -10,7 +10,7 @@ SAMPLE = 4_000  # rows of each class
 
 
 def class_sample(rows: Observations, total: int, least: int) -> Observations:
-    """About `total` rows in the classes' proportions, but `least` of each where there are so many."""
+    """About `total` rows in the classes' proportions, but `least` of each if it has so many."""
     rng = np.random.default_rng(0)
     members = [np.flatnonzero(rows.label == side) for side in (0, 1)]
     sizes = [min(len(each), max(least, total * len(each) // len(rows))) for each in members]

@@ -23,7 +23,7 @@ def _deal_groups(
     sizes = np.stack(
         [np.bincount(groups, weights * (rows.label == side)) for side in (0, 1)], axis=1
     )
-    sizes /= sizes.sum(axis=0)
+    sizes = sizes / sizes.sum(axis=0)
     order = rng.permutation(len(sizes))
     order = order[np.argsort(-sizes.max(axis=1)[order], kind="stable")]
     held = [[0.0, 0.0] for _ in shares]

@@ -28,7 +28,8 @@ def query_probabilities(model: Model, queries: Mapping[str, Mapping[str, Any]]) 
         if extra := given - set(map(fold_case, model.features)):
             unknown = min(extra)
             raise InputError(
-                f"the query `{name}` has `{unknown}`, which is no feature. {suggestion(unknown, model.features)}"
+                f"the query `{name}` has `{unknown}`, which is no feature. "
+                f"{suggestion(unknown, model.features)}"
             )
         try:
             scored = model.score({column: [value] for column, value in point.items()})
@@ -62,7 +63,10 @@ def _unseen_note(encoder: Encoder, test: Observations) -> str | None:
         unseen |= (column.positions(levels) == UNSEEN)[codes]
     if not unseen.any():
         return None
-    return f"Test rows with a category unseen in training ({counted(test.total(unseen), 'row')}) are scored as its reference level."
+    return (
+        f"Test rows with a category unseen in training ({counted(test.total(unseen), 'row')}) are "
+        "scored as its reference level."
+    )
 
 
 def _rms_difference(first: Array, second: Array, rows: Observations) -> float:

@@ -44,7 +44,9 @@ def compare(
     cells: Sequence[Cell], path: Path, tolerance: float
 ) -> tuple[list[Check], dict[str, Any]]:
     """The checks, and the changes and new cells for summary.md."""
-    checks, changes, new_cells = [], [], []
+    checks: list[Check] = []
+    changes: list[dict[str, Any]] = []
+    new_cells: list[dict[str, Any]] = []
     report = {"path": str(path), "tolerance": tolerance, "changes": changes, "new_cells": new_cells}
     try:
         accepted = _read(path)

@@ -110,11 +110,10 @@ def cross_validate(
         parts.append((log_odds, positive[held], reaches(log_odds, cut), counts))
         by_fold.append({"fold": number, "status": status, **Predictions(*parts[-1]).metrics()})
 
-    log_odds, truth, predicted, weights = zip(*parts, strict=True)
-    counts = None if rows.count is None else np.concatenate(weights)  # type: ignore[arg-type]
-    pooled = Predictions(
-        np.concatenate(log_odds), np.concatenate(truth), np.concatenate(predicted), counts
-    )
+    columns: list[Any] = [
+        None if column[0] is None else np.concatenate(column) for column in zip(*parts, strict=True)
+    ]
+    pooled = Predictions(*columns)
     values = {name: [each[name] for each in by_fold if each[name] is not None] for name in METRICS}
     statuses = [each["status"] for each in by_fold]
     return {

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,7 @@ class Predictions:
         return self.positives.sum(wins_and_precision)
 
     def metrics(self) -> dict[str, Any]:
-        """None where a metric is undefined, such as precision when nothing is predicted positive."""
+        """None where undefined, such as precision when nothing is predicted positive."""
         tp, fp, fn, tn = vars(self.confusion).values()
         positives, negatives = tp + fn, tn + fp
         return {
@@ -147,11 +148,8 @@ class Predictions:
         sizes = [np.diff(side.below(edges)) for side in sides]
         expected = np.zeros(len(edges) - 1)
         for side in sides:
-            ends = np.searchsorted(side.log_odds, edges)
-            expected += [
-                side.sum(lambda z: loss_and_miss(-z)[1], *span)
-                for span in zip(ends[:-1], ends[1:], strict=True)
-            ]
+            ends = np.searchsorted(side.log_odds, np.array(edges)).tolist()
+            expected += [side.sum(lambda z: loss_and_miss(-z)[1], *span) for span in pairwise(ends)]
         curves = {
             "false_positive_rate": alarms / self.negatives.total,
             "recall": hits / self.positives.total,

@@ -54,7 +54,8 @@ def choose_lambda(sweep: Sweep) -> dict[str, Any]:
     elif at_edge:
         side = "larger" if lam == max(cells) else "smaller"
         notes.append(
-            f"λ = {lambda_name(lam)} is at the edge of the usable grid; a {side} λ may do better still."
+            f"λ = {lambda_name(lam)} is at the edge of the usable grid; a {side} λ may do "
+            "better still."
         )
     return selection | {
         "lambda": lam,
@@ -63,5 +64,8 @@ def choose_lambda(sweep: Sweep) -> dict[str, Any]:
         "at_edge": at_edge,
         "cv_log_loss": best["cv_log_loss"],
         "test": cells[lam].fit["test"],
-        "caveat": "The chosen λ's cross-validated score is slightly optimistic, since that score chose it.",
+        "caveat": (
+            "The chosen λ's cross-validated score is slightly optimistic, since that "
+            "score chose it."
+        ),
     }

@@ -50,7 +50,10 @@ def explain(fit: FitResult, encoder: Encoder) -> str | None:
         return listing((f"`{encoder.terms[at]}`" for at in positions), 5)
 
     if fit.status == "max_iter":
-        return f"The solver stopped after {fit.iterations} iterations, short of the optimum. Raise `max_iter`."
+        return (
+            f"The solver stopped after {fit.iterations} iterations, short of the optimum. "
+            "Raise `max_iter`."
+        )
     if fit.status == "stalled":
         return (
             "Rounding stopped the solver before it could prove the optimum. "
@@ -65,10 +68,12 @@ def explain(fit: FitResult, encoder: Encoder) -> str | None:
         )
         sentences.append(
             f"No finite optimum exists: {named(fit.separating_terms)} can separate {what}, so the "
-            "cost keeps falling as coefficients grow, and their size means nothing. λ > 0 is the cure."
+            "cost keeps falling as coefficients grow, and their size means nothing. λ > 0 "
+            "is the cure."
         )
     if fit.redundant_terms:
         sentences.append(
-            f"Redundant, as earlier terms say the same, and held at 0: {named(fit.redundant_terms)}."
+            "Redundant, as earlier terms say the same, and held at 0: "
+            f"{named(fit.redundant_terms)}."
         )
     return " ".join(sentences) or None

@@ -69,7 +69,10 @@ def _mark_choice(axes: Axes, sweep: Sweep, places: Array) -> list[tuple[Artist, 
 def _separated_note(sweep: Sweep) -> str:
     cell = sweep.leaders()[0]
     if "separated" in (cell.status, (cell.validation or {}).get("status")):
-        return f"At λ = {lambda_name(cell.lam)} the classes separate{'' if cell.status == 'separated' else ' in a fold'}."
+        return (
+            f"At λ = {lambda_name(cell.lam)} the classes "
+            f"separate{'' if cell.status == 'separated' else ' in a fold'}."
+        )
     return ""
 
 
@@ -80,7 +83,7 @@ def _series(axes: Axes, places: Array, cells: Sequence[Cell], split: str, metric
     off_scale = (values > HOPELESS_LOSS) & (values.min() <= HOPELESS_LOSS)
     if off_scale.any():
         height = 0.97 - 0.09 * (split == "test")
-        top = {"transform": axes.get_xaxis_transform(), "color": colour}
+        top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "color": colour}
         axes.plot(places[off_scale], [height] * off_scale.sum(), "^", markersize=5, **top)
         last = np.flatnonzero(off_scale)[-1]
         axes.text(places[last], height, f"  {values[last]:,.1f}", size=8, va="center", **top)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
@@ -46,16 +47,16 @@ def _plane(axes: Axes, points: Points, models: Sequence[Model], scale: float) ->
     surfaces = [_at(model, x, y) for model in models]
     levels = [-2 * _FAR, *map(_logit, _BANDS[1:-1]), 2 * _FAR]
     axes.contourf(x, y, surfaces[0], levels, colors=_SHADES)
-    legend = points.scatter(axes, *points.rows.columns.numbers.T, scale)
+    legend = points.scatter(axes, *points.rows.columns.numbers.T, scale=scale)
     for number, (model, surface) in enumerate(zip(models, surfaces, strict=True)):
         lines = contour_generator(x, y, surface).lines(_logit(model.threshold))
-        drawn = LineCollection(lines, **_line_style(number))  # type: ignore[arg-type]
+        drawn = LineCollection(lines, **_line_style(number))
         legend.append((axes.add_collection(drawn, autolim=False), _label(model)))
     axes.set(xlim=points.span(0), ylim=points.span(1))
     return legend
 
 
-def _line_style(number: int) -> dict[str, object]:
+def _line_style(number: int) -> dict[str, Any]:
     """Solvers that agree lie on top of each other, so each stays visible through the next."""
     colour, width = (INK, 1.7) if number == 0 else ("#d81b84", 1.1)
     return {"color": colour, "linewidth": width, "linestyle": LINE_STYLES[number % 3], "zorder": 4}
@@ -74,7 +75,7 @@ def _curve(axes: Axes, points: Points, models: Sequence[Model], scale: float) ->
         curves = [(models[0], grid)]
     legend = points.strips(axes, x, scale)
     for number, (model, log_odds) in enumerate(curves):
-        legend.append((axes.plot(grid, sigmoid(log_odds), **_line_style(number))[0], _label(model)))  # type: ignore[arg-type]
+        legend.append((axes.plot(grid, sigmoid(log_odds), **_line_style(number))[0], _label(model)))
     threshold = models[0].threshold
     legend.append(
         (

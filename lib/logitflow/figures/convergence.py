@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -31,7 +32,7 @@ def draw_convergence(
         legend = []
         for number, (solver, values) in enumerate(costs.items()):
             marker = _MARKERS[number % 4] if len(values) <= FEW_STEPS else ""
-            style = {
+            style: dict[str, Any] = {
                 "color": _COLOURS.get(solver, GREY),
                 "marker": marker,
                 "markersize": 3.2,

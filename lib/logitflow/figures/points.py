@@ -61,7 +61,7 @@ class Points:
         return legend
 
     def strips(self, axes: Axes, x: Array, scale: float = 1.0) -> Legend:
-        """Negatives in a strip below 0 and positives in one above 1, jittered to show their density."""
+        """Negatives in a strip below 0, positives above 1, jittered to show their density."""
         jitter = np.random.default_rng(0).uniform(0.04, 0.2, len(x))
         axes.set_ylim(-0.25, 1.25)
         return self.scatter(axes, x, np.where(self.rows.positive, 1 + jitter, -jitter), scale)

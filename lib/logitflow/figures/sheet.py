@@ -25,7 +25,7 @@ DPI = 150
 POSITIVE, NEGATIVE, INK, GREY = "#0b5d9e", "#d9650a", "#1a1a1a", "#6f6f6f"
 LINE_STYLES = ("solid", (0, (4, 3)), (0, (1, 2)))
 
-_STYLE: dict[str, Any] = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9.5,
     "text.parse_math": False,  # a column named $x$ stays text
     "text.hinting": "no_hinting",  # it takes a third of the time and shows little at this size
@@ -141,7 +141,7 @@ def sheet(path: Path, width: float, height: float, words: Iterable[str]) -> Iter
     """Draw within the block; the PNG is written at its end. `words` are the user's names on it."""
     with _DRAWING, matplotlib.rc_context():
         matplotlib.rcdefaults()  # a user's matplotlibrc must not change the bytes
-        matplotlib.rcParams.update({**_STYLE, "font.family": _families(words)})  # type: ignore[arg-type]
+        matplotlib.rcParams.update({**_STYLE, "font.family": _families(words)})
         page = Sheet(width, height)
         yield page
         canvas = FigureCanvasAgg(page.figure)

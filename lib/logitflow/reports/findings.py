@@ -37,7 +37,8 @@ def finding(sweep: Sweep) -> list[str]:
     else:
         sentences = [
             selection["reason"] if selection else "Cross-validation is off, so no λ was chosen.",
-            f"At λ = {lam}, on its own training rows, which flatter it, the model gets {against_guessing('train')}",
+            f"At λ = {lam}, on its own training rows, which flatter it, the model gets "
+            f"{against_guessing('train')}",
         ]
     if "test" in splits:
         sentences.append(
@@ -61,7 +62,8 @@ def needs_attention(sweep: Sweep) -> list[str]:
                 else f"is found in only {found:,} of its {found + missed:,} rows"
             )
             notes.append(
-                f"At threshold {cell.fit['threshold']:.3g}, the class `{label[f'{side}_name']}` {what}. "
+                f"At threshold {cell.fit['threshold']:.3g}, the class "
+                f"`{label[f'{side}_name']}` {what}. "
                 "To catch more of it, set `threshold: balanced`."
             )
     if scores["accuracy"] <= scores["majority_accuracy"]:

@@ -68,7 +68,7 @@ def gram_matrix(problem: Problem, rows: Rows, dtype: type = float) -> Array:
 
 
 def _triangle(*blocks: Array) -> Array:
-    return np.linalg.qr(np.vstack(blocks), mode="r")
+    return np.asarray(np.linalg.qr(np.vstack(blocks), mode="r"))
 
 
 def row_triangle(problem: Problem, rows: Rows) -> Array:

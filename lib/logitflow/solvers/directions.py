@@ -34,6 +34,7 @@ class Directions:
         self._decrements: list[float] = []  # gᵀBg, for each step since then
         self._single = not self.cheap and size > 32
         self._misled = False
+        self._gradient = self._step = np.empty(0)  # whitened, from the last direction
         self._previous: Array | None = None  # the whitened gradient before the last step
 
     def is_stale(self, drift: float) -> bool:

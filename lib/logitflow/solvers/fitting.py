@@ -1,21 +1,16 @@
-"""`fit` and `fit_path`."""
+"""Fit one set of rows at one λ after another, each from what the last has learned."""
 
 import math
-import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from numbers import Integral
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from logitflow.core import arrays
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Point, Problem, checked_problem, variance
-from logitflow.errors import InputError
-from logitflow.runtime import single_threaded_blas
+from logitflow.core.objective import Point, Problem, variance
 from logitflow.solvers import starts
 from logitflow.solvers.descent import Descent
 from logitflow.solvers.directions import SOLVERS
@@ -23,14 +18,10 @@ from logitflow.solvers.result import FitResult, as_trace
 from logitflow.solvers.row_space import GramRowSpace, OrthogonalRowSpace, RowSpace
 from logitflow.solvers.solve import solve
 
-TOLERANCE = 1e-12
-MAX_ITER = 400
 PATH_MEMORY = 6  # earlier fits that the next one's start is mixed from
 
 
 class Fitter:
-    """Fits one set of rows at one λ after another, each from what the last has learned."""
-
     def __init__(
         self, problem: Problem, solver: str, tolerance: float, max_iter: int, explain: bool = True
     ) -> None:
@@ -39,6 +30,7 @@ class Fitter:
         self.tolerance = tolerance
         self.max_iter = max_iter
         self.explain = explain
+        self.margins = np.empty(0)  # of the last fit
         self._last: Descent | None = None
         self._solved: deque[starts.Solved] = deque(maxlen=min(PATH_MEMORY, problem.size))
         self._reduced: dict[RowSpace, Fitter] = {}
@@ -53,12 +45,8 @@ class Fitter:
         self._last = descent if verdict.status == "converged" and not problem.precise else None
         self.margins = point.margins
         descent.history[-1] = (point.cost, descent.history[-1][1])
-        separation = None
-        if verdict.separated_rows is not None:
-            complete = (verdict.separated_rows == problem.counted()).all()
-            separation = "complete" if complete else "partial"
         method = directions.describe()
-        if hasattr(directions, "curvature"):
+        if directions.builds or directions.built_at:
             method += f", {directions.curvature.factorisation}"
         return FitResult(
             theta=point.theta + 0.0,  # a copy, and without negative zeros
@@ -71,7 +59,7 @@ class Fitter:
             solver=self.solver,
             method=method + (", precise products" if problem.precise else ""),
             factorisations=directions.builds,
-            separation=separation,  # type: ignore[arg-type]
+            separation=verdict.separation,
             separating_terms=verdict.separating_terms,
             redundant_terms=_redundant_terms(problem),
         )
@@ -153,62 +141,3 @@ def _margin_gap(problem: Problem, point: Point, proved_at: Array) -> float:
     shift = point.margins - proved_at
     nearest = np.maximum(np.abs(proved_at) - np.abs(shift), 0.0)
     return float(problem.weighted(variance(nearest), slice(None)) @ shift**2) / problem.total
-
-
-def _checked_fitter(
-    X: ArrayLike,
-    y: ArrayLike,
-    weights: ArrayLike | None,
-    solver: str,
-    tolerance: float,
-    max_iter: int,
-) -> Fitter:
-    if solver not in SOLVERS:
-        raise InputError(f"solver must be one of {', '.join(SOLVERS)}, but is {solver!r}")
-    if not 0 < tolerance < 1:
-        raise InputError(f"tolerance must be above 0 and below 1, but is {tolerance}")
-    if not isinstance(max_iter, Integral) or max_iter < 0:
-        raise InputError(f"max_iter must be a whole number, 0 or more, but is {max_iter!r}")
-    problem = checked_problem(X, y, 0.0, weights)
-    signs = problem.signs if problem.weights is None else problem.signs[problem.counted()]
-    if abs(np.add.reduce(signs)) == len(signs):
-        raise InputError(f"y has only one class: all {len(signs)} rows that count have one label")
-    first_column = problem.X[:, :1]
-    if first_column.size and first_column[0, 0] == 1 and (first_column == 1).all():
-        warnings.warn(
-            "the first column of X is all ones, but fit adds the intercept itself: leave it out",
-            stacklevel=4,
-        )
-    return Fitter(problem, solver, tolerance, max_iter)
-
-
-@single_threaded_blas
-def fit(
-    X: ArrayLike,
-    y: ArrayLike,
-    lam: float = 0.0,
-    solver: str = "newton",
-    weights: ArrayLike | None = None,
-    tolerance: float = TOLERANCE,
-    max_iter: int = MAX_ITER,
-) -> FitResult:
-    """Minimise the cost from θ = 0. X has no column of ones; `weights` count repeats of a row."""
-    lam = arrays.as_penalty(lam)
-    return _checked_fitter(X, y, weights, solver, tolerance, max_iter).fit(lam)
-
-
-@single_threaded_blas
-def fit_path(
-    X: ArrayLike,
-    y: ArrayLike,
-    lams: Iterable[float],
-    solver: str = "newton",
-    weights: ArrayLike | None = None,
-    tolerance: float = TOLERANCE,
-    max_iter: int = MAX_ITER,
-) -> list[FitResult]:
-    """A fit for each λ, in the order given. Each starts from the fit at the next larger λ."""
-    penalties = [arrays.as_penalty(lam) for lam in lams]
-    fitter = _checked_fitter(X, y, weights, solver, tolerance, max_iter)
-    results = {lam: fitter.fit(lam) for lam in sorted(set(penalties), reverse=True)}
-    return [results[lam] for lam in penalties]

@@ -5,6 +5,7 @@ Most fits converge on the first, fast run. The rest go through the remedies in `
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _STATUS: dict[Stop, Status] = {Stop.CONVERGED: "converged", Stop.MAX_ITER: "max_
 @dataclass
 class Verdict:
     status: Status
-    separated_rows: Array | None = None
+    separation: Literal["complete", "partial"] | None = None
     separating_terms: tuple[int, ...] = ()
 
 
@@ -108,7 +109,8 @@ def _separated(descent: Descent, near: Problem, tolerance: float, explain: bool)
     counted = problem.counted()
     if separates(problem, problem.evaluate(descent.point.theta)):
         separation: Separation | None = Separation(descent.point.theta, counted)
-        evidence = explain and (find_separation(near) or separation)
+        # The names come from a search that is the same for every solver.
+        evidence = (find_separation(near) if explain else None) or separation
     else:
         evidence = separation = find_separation(near)
     if separation is None:
@@ -139,4 +141,4 @@ def _separated(descent: Descent, near: Problem, tolerance: float, explain: bool)
     descent.move_to(point)
     descent.gap = max(point.cost - infimum, 0.0)
     terms = responsible_terms(near, evidence) if explain and evidence else ()
-    return Verdict("separated", separation.rows, terms)
+    return Verdict("separated", "partial" if overlap.any() else "complete", terms)

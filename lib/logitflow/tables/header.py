@@ -71,7 +71,8 @@ def _is_header(source: Source, shape: _Shape, row: Row, names_given: bool) -> bo
     if not counting and len(words) > len(numbers):
         return True
     raise InputError(
-        f"{source.path}, {source.place} {row.line}: is `{listing(row.cells, 5)}` a header, or data? "
+        f"{source.path}, {source.place} {row.line}: is `{listing(row.cells, 5)}` a "
+        "header, or data? "
         "Set `read.header` to true or false."
     )
 
@@ -91,7 +92,8 @@ def find_layout(
         if unnamed or any(row.cells[shape.width :]):
             raise InputError(
                 f"{source.path}, {source.place} {row.line}: the header has {len(row.cells)} names, "
-                f"but the rows have {shape.width} cells. Name every column, or set `read.delimiter`."
+                f"but the rows have {shape.width} cells. Name every column, or set "
+                "`read.delimiter`."
             )
         return Layout(row, row.line + 1 + sum(cell.count("\n") for cell in row.cells), shape.width)
 
@@ -119,14 +121,14 @@ def find_layout(
     above = [row for row in top if row.line < rows[start].line][-1:]
     if above and header is not False and 2 * shape.filled(above[0]) > len(shape.used):
         cells = above[0].cells
-        if not cells[0].startswith("#") or (len(cells) == shape.width and not names_given):
-            if abs(len(cells) - shape.width) <= 1:
-                return headed(above[0])
+        may_name = not cells[0].startswith("#") or (len(cells) == shape.width and not names_given)
+        if may_name and abs(len(cells) - shape.width) <= 1:
+            return headed(above[0])
     return Layout(None, rows[start].line, shape.width)
 
 
 def _is_title_above(shape: _Shape, row: Row, below: Row) -> bool:
-    """A title that happens to fill every column is set off by an empty row, or the table is narrow."""
+    """A title that fills every column shows by an empty row below it, or by a narrow table."""
     numbers, words = shape.numbers_and_words(below)
     is_names = shape.is_full(below) and bool(words) and not numbers
     return is_names and not shape.is_data(row) and (below.line > row.line + 1 or shape.width <= 2)

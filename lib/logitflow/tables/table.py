@@ -126,7 +126,8 @@ class Table:
                 "" if self.has_header else " The file has no header; `columns` names its columns."
             )
             raise InputError(
-                f"{self.path} has no column `{name}` ({purpose}). {suggestion(name, self.columns)}{hint}"
+                f"{self.path} has no column `{name}` ({purpose}). "
+                f"{suggestion(name, self.columns)}{hint}"
             )
         return matches[0]
 
