@@ -81,7 +81,10 @@ class Project:
 
     def run(self, *arguments, passes=True, cores=4, **options):
         process = self.start(*arguments, cores=cores, **options)
-        output = process.communicate(timeout=900)[0]
+        try:
+            output = process.communicate(timeout=600)[0]
+        finally:
+            process.kill()
         assert (process.returncode == 0) == passes, output
         assert "Traceback" not in output and "Exception" not in output, output
         return output

@@ -6,7 +6,7 @@ sys.path.insert(0, str(Path(str(workflow.current_basedir))))
 from support.config import SOLVERS
 from support.layout import BEST_MODEL, CELL, DATASET, LAMBDA, LOGS, WILDCARDS, WORK
 from support.pipeline import Pipeline
-from support.resources import memory, threads_for
+from support.resources import memory, minutes, threads_for
 
 pipeline = Pipeline(workflow)
 

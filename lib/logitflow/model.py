@@ -25,6 +25,7 @@ from logitflow.tables.table import Table, open_table
 from logitflow.tables.writing import read_json
 
 FORMAT_VERSION = 1
+FAR_OUTSIDE = 10  # times the training range: more likely another unit than a real value
 
 
 def model_json(
@@ -54,6 +55,7 @@ def model_json(
         "headerless_columns": (
             None if data["read"].get("header", True) else [each["name"] for each in data["columns"]]
         ),
+        "ranges": [[each["min"], each["max"]] for each in data["features"] if "min" in each],
         "encoder": encoder.to_json(),
     }
 
@@ -135,7 +137,13 @@ class Model:
         columns = gather(table.numbers(batch, names[:numeric]), coders)
         probability = sigmoid(self.log_odds(columns))
         notes = np.full(len(columns), "", object)
-        for number, values in zip(self.encoder.numeric, columns.numbers.T, strict=True):
+        described = zip(self.encoder.numeric, columns.numbers.T, self.saved["ranges"], strict=True)
+        for number, values, (low, high) in described:
+            reach = FAR_OUTSIDE * (high - low or np.inf)
+            far = (values < low - reach) | (values > high + reach)
+            notes[far] += (
+                f"{number.name} is far outside the training range, {low:.6g} to {high:.6g}; "
+            )
             action = "not scored" if number.fill is None else f"filled with {number.fill:.6g}"
             notes[np.isnan(values)] += f"{number.name} is empty: {action}; "
         for category, codes, levels in zip(
@@ -162,11 +170,11 @@ class Model:
         scored = self.score(frame)
         if self.caveat:
             warnings.warn(self.caveat, stacklevel=2)
-        if len(unscored := scored.filter(pl.col("probability").is_null())):
+        doubtful = pl.col("probability").is_null() | pl.col("note").str.contains("far outside")
+        if len(rows := scored.filter(doubtful)):
             warnings.warn(
-                f"{counted(len(unscored), 'row')} could not be scored and got NaN. The "
-                "first is row "
-                f"{unscored['row'][0]}: {unscored['note'][0]}. `score` gives each row's reason.",
+                f"{counted(len(rows), 'row')} got NaN or a doubtful probability. The first is row "
+                f"{rows['row'][0]}: {rows['note'][0]}. `score` gives each row's reason.",
                 stacklevel=2,
             )
         return scored["probability"].to_numpy(writable=True)
@@ -186,7 +194,7 @@ def load_model(path: Path | str) -> Model:
             raise InputError(f"it has format {saved['format_version']}, from a newer logitflow")
         encoder = Encoder.from_json(saved["encoder"])
         theta = as_theta(saved["theta"], encoder.width)
-        for key in ("note", "id", "headerless_columns"):
+        for key in ("note", "id", "headerless_columns", "ranges"):
             saved[key]
         return Model(
             theta,

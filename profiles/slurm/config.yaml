@@ -6,6 +6,7 @@ local-cores: 1
 scheduler: greedy
 rerun-incomplete: true
 latency-wait: 30
-default-resources:
-  # Minutes for each step. Add slurm_account and slurm_partition if your cluster needs them.
-  runtime: "2 + input.size_mb // 20"
+# If your cluster needs them:
+# default-resources:
+#   slurm_account: my-account
+#   slurm_partition: my-partition

@@ -112,6 +112,8 @@ def test_gaps_bunched_in_a_rare_class_are_not_dropped_unasked(load):
         ("when", ["2024-03-01", "2024-04-01"] * 100, "dates"),
         ("when", ["1 Mar 2024", "April 2, 2024"] * 100, "dates"),
         ("when", ["01/02/2024", "13.02.2024"] * 100, "dates"),
+        ("created", np.arange(200) ** 2 + 1_700_000_001, "identifier"),
+        ("weight", [f"{n % 30 + 60} kg" for n in range(200)], "unit"),
         ("when", [20240301, 20240401] * 100, "dates"),
     ],
 )
@@ -199,3 +201,34 @@ def test_a_class_too_small_for_the_folds(rare, folds, message):
     held_out, note = make_folds(observations([1] * rare + [0] * 20), 5, 0)
     assert len(held_out) == folds
     assert message in note
+
+
+@pytest.mark.parametrize("name", ["amount_paid", "uric_acid", "price index"])
+def test_a_name_that_only_ends_like_an_identifier(load, name):
+    assert (
+        len(load(POINTS.assign(**{name: np.arange(200) ** 2}), label="y").description["features"])
+        == 3
+    )
+
+
+def test_none_is_a_third_class(load):
+    with pytest.raises(InputError, match=r"has 3: `None` \(100\)"):
+        load(POINTS.assign(y=["None", "Mild", "None", "Severe"] * 50), missing="impute")
+
+
+def test_codes_that_differ_stay_apart(load):
+    frame = POINTS.assign(plan=["1.1", "1.10", "01", "1", "1.0"] * 40)
+    levels = load(frame, label="y", categorical=["plan"]).description["features"][2]["levels"]
+    assert levels == {"1.1": 40, "1.10": 40, "01": 40, "1": 80}
+
+
+def test_measurements_below_a_limit_do_not_make_categories(load):
+    with pytest.raises(InputError, match=r"`<0\.1` is not a number"):
+        load(POINTS.assign(a=POINTS.a.where(POINTS.index % 5 > 2, "<0.1")))
+
+
+def test_a_label_file_in_another_order_is_refused(tmp_path, load):
+    frame = POINTS.assign(key=[f"k{n}" for n in range(200)])
+    frame[["key", "y"]][::-1].to_csv(tmp_path / "y.csv", index=False)
+    with pytest.raises(InputError, match="differ in `key`"):
+        load(frame.drop(columns="y"), id="key", label="y", label_file=str(tmp_path / "y.csv"))

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 from helpers import COURSE, sample
-from logitflow import cost_and_gradient, fit, map_features, predict, predict_proba
+from logitflow import cost_and_gradient, fit, fit_path, map_features, predict, predict_proba
 
 EX4_COST = 0.405447424928
 
@@ -209,3 +209,88 @@ def test_a_subsample_does_not_mislead(solver, kind, lam):
     decrement = gradient @ np.linalg.solve(design.T * (p * (1 - p)) @ design + penalty, gradient)
     assert result.status == "converged"
     assert decrement / 2 / len(y) <= 1e-12 * result.cost
+
+
+@pytest.mark.parametrize("rows", [30_000, 100_000])
+def test_a_lone_row_in_the_reference_group_separates(solver, rows):
+    y = np.sort(np.random.default_rng(1).random(rows) < 0.3)
+    X = np.ones((rows, 1))
+    X[y.argmax()] = 0
+    result = fit(X, y, 0, solver)
+    assert (result.status, result.separating_terms) == ("separated", (1,))
+
+
+@pytest.mark.parametrize("weights", [[1, 61308510, 46409665], [1e-6, 1e9, 2e9]])
+def test_weights_do_not_hide_a_separation(solver, weights):
+    assert fit(column(0, 1, 1), [1, 0, 1], 0, solver, weights).status == "separated"
+
+
+def test_a_tie_far_from_zero_is_still_a_separation(solver):
+    result = fit(1.7e9 + column(1, 2, 3, 3, 5, 6), [0, 0, 0, 1, 1, 1], 0, solver)
+    assert result.status == "separated"
+    assert result.cost == pytest.approx(2 * np.log(2) / 6, abs=1e-9)
+
+
+@pytest.mark.parametrize(("centre", "reach", "degree"), [(1.7e9, 43_200, 3), (2015, 5, 5)])
+def test_a_power_lost_to_rounding_is_not_called_converged(solver, centre, reach, degree):
+    rng = np.random.default_rng(0)
+    u = rng.uniform(-1, 1, 200)
+    X = map_features(centre + np.round(reach * u)[:, None], degree)
+    assert fit(X, rng.random(200) < expit(6 * u**3 - 4 * u), 0, solver).status == "stalled"
+
+
+def test_large_twin_columns_share_their_coefficient(solver):
+    rng = np.random.default_rng(0)
+    income = np.round(np.exp(rng.normal(11, 1, (500, 1))))
+    y = rng.random(500) < expit(np.log(income[:, 0]) - 11)
+    X = map_features(np.c_[income, income], 3)
+    result = fit(X, y, 1, solver)
+    assert result.status == "converged"
+    # At these sizes the penalty is negligible.
+    assert result.cost == pytest.approx(fit(map_features(income / 1e5, 3), y).cost, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("raw", "y", "lam"),
+    [
+        (
+            [[999999, 2001]] * 2
+            + [[-1, 2000], [1, 2000], [0, 2002], [-1, 2002], [1, 2002], [0, 2002]],
+            [0, 1, 0, 1, 1, 1, 0, 0],
+            1,
+        ),
+        (
+            [
+                [0, 2003],
+                [0, 2003],
+                [0, 2001],
+                [0, 2002],
+                [0, 2003],
+                [1, 2002],
+                [1, 2001],
+                [0, 2003],
+            ],
+            [0, 1, 1, 1, 0, 0, 1, 1],
+            1e-6,
+        ),
+    ],
+)
+def test_wide_data_with_repeated_rows_equals_its_tall_double(solver, raw, y, lam):
+    X = map_features(raw, 3)
+    wide, tall = fit(X, y, lam, solver), fit(np.r_[X, X], y * 2, 2 * lam)
+    assert wide.status == tall.status == "converged"
+    assert wide.cost == pytest.approx(tall.cost, rel=2e-12)
+
+
+def test_a_path_explains_a_separation_like_a_lone_fit(course):
+    raw, y = course["ex2data1"]
+    X = np.c_[map_features(raw, 2), raw[:, 0]]
+    alone, last = fit(X, y), fit_path(X, y, [1, 0])[1]
+    assert (last.separating_terms, last.redundant_terms) == (alone.separating_terms, (6,))
+
+
+def test_columns_too_small_to_square_are_not_called_redundant():
+    X, y = sample()
+    result = fit(X * 1e-200, y)
+    assert not result.redundant_terms
+    assert result.status != "converged" or result.cost == pytest.approx(fit(X, y).cost)

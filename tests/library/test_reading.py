@@ -71,6 +71,10 @@ FORMS = {
     "comments": "\n".join(
         ["# made by hand", HEAD, *BODY[:9], "# a, b, c, d, e", "#later", *BODY[9:]]
     ),
+    "a footer": CLEAN + "\nSource: CRM export\n\x1a",
+    "an index column": TABLE.to_csv(),
+    "a printed DataFrame": TABLE.to_string(),
+    "ids with a hash and a space": CLEAN.replace("A00", "# 00"),
     "ids with a hash": CLEAN.replace("A00", "#00"),
     "stray spaces": CLEAN.replace(",", " , "),
     "a separator at each end": CLEAN.replace("\n", ",\n"),
@@ -158,6 +162,8 @@ def test_formatted_numbers(tmp_path, cells, values):
     [
         ("x;y\n1.234;0\n2.500;1\n", "line 2.*`read.decimal`", {"decimal": ","}),
         ('x,y\n"1,234",0\n"2,500",1\n', "line 2.*`read.decimal`", {"decimal": "."}),
+        ("x\ty\n903\t0\n1.202\t1\n", "line 3.*`read.decimal`", {"decimal": ","}),
+        ("smoker,sex,sick\nsmoker,m,yes\nno,f,no\n", "`read.header`", {"header": True}),
         ("0,1,2\n1.5,2.5,0\n2.5,1.5,1\n", "`read.header`", {"header": True}),
         (
             "x,c,y\n1.5,naïve,0\n2.5,b,1\n".encode("cp1252"),
@@ -227,3 +233,34 @@ def test_limits_on_rows_and_columns(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "ROWS", 20)
     with pytest.raises(InputError, match="limit of 20 rows"):
         read(tmp_path / "t.csv", CLEAN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "red,u,no\n" * 20 + "blue,v,yes\n" * 40,
+        "?,basic,yes\n" + "1.5,basic,no\n2.5,pro,yes\n" * 29 + "1,pro,no\n",
+        ",,pro,yes\n" + "1.5,3,basic,no\n2.5,4,pro,yes\n" * 29 + "1,2,pro,no\n",
+    ],
+)
+def test_the_first_row_of_a_headerless_file_is_kept(tmp_path, text):
+    assert len(read(tmp_path / "t.csv", text, missing="impute").train) == 60
+
+
+def test_a_quoted_gap_in_a_single_column_is_a_row(tmp_path):
+    (tmp_path / "t.csv").write_text('age\n40\n\n""\n60\n')
+    table = open_table(tmp_path / "t.csv")
+    np.testing.assert_array_equal(table.numbers(table.head, ["age"]), [[40], [np.nan], [60]])
+
+
+def test_cells_merged_down_a_column(tmp_path):
+    frame = points().assign(site=["A"] * 30 + ["B"] * 30)
+    frame.set_index(["site", "a"]).to_excel(tmp_path / "t.xlsx", startcol=1, startrow=2)
+    features = load_dataset(DataSpec(str(tmp_path / "t.xlsx"))).description["features"]
+    assert features[2]["levels"] == {"A": 30, "B": 30}
+
+
+def test_a_damaged_page_of_a_parquet_file(tmp_path):
+    content = FORMS["Parquet"]
+    with pytest.raises(InputError, match="not a readable Parquet"):
+        read(tmp_path / "t", content[:10] + bytes(300) + content[310:])

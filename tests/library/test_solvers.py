@@ -228,6 +228,8 @@ def test_every_usual_container_is_taken_and_left_unchanged(tmp_path, rows):
         ({"lam": np.nan}, "lam"),
         ({"solver": "sgd"}, "newton, bfgs"),
         ({"tolerance": 0}, "tolerance"),
+        ({"tolerance": "1e-8"}, "tolerance"),
+        ({"X": [[2], [1e152], [3]]}, "at most 1e"),
     ],
 )
 def test_bad_input_is_refused_clearly(change, message):

@@ -161,3 +161,17 @@ def test_help_version_and_bad_arguments():
     assert "predict" in command("logitflow", "--help").stdout
     assert command("logitflow", "--version").stdout.split() == ["logitflow", logitflow.__version__]
     assert command("logitflow", "init").returncode == 2
+
+
+def test_a_value_in_another_unit_gets_a_note(model):
+    with pytest.warns(UserWarning, match="age is far outside the training range"):
+        logitflow.load_model(model).predict_proba({"age": [4000], "spend": [3000], "plan": ["pro"]})
+
+
+def test_init_can_be_told_which_columns_are_categories(tmp_path):
+    points().assign(kids=["0", "1", "2", "3+"] * 15).to_csv(tmp_path / "t.csv", index=False)
+    arguments = ["logitflow", "init", tmp_path / "t.csv", "--label", "y", "--dir", tmp_path / "p"]
+    assert "`--categorical`" in command(*arguments).stderr
+    assert command(*arguments, "--categorical", "kids", "--exclude", "b").returncode == 0
+    dataset = yaml.safe_load((tmp_path / "p/config.yaml").read_bytes())["datasets"]["t"]
+    assert (dataset["categorical"], dataset["exclude"]) == (["kids"], ["b"])

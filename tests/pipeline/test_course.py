@@ -4,6 +4,7 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -37,7 +38,9 @@ def test_the_course_project_gives_the_courses_numbers(course, project):
 
     figures = [path for name, path in project.files().items() if name.endswith(".png")]
     assert len(figures) == 3 * (4 + 4 * 3)
-    assert all(len(Image.open(path).getcolors(1 << 24)) > 50 for path in figures)
+    for path in figures:  # axes and text are grey, so colour is data
+        saturation = np.asarray(Image.open(path).convert("RGB").convert("HSV"))[..., 1]
+        assert (saturation > 150).sum() > 500, path
 
 
 @pytest.fixture

@@ -41,6 +41,21 @@ PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
 
+PROGRAMS = [
+    "slurmctld",
+    "slurmd",
+    "sacct",
+    "sacctmgr",
+    "sbatch",
+    "scancel",
+    "scontrol",
+    "sinfo",
+    "squeue",
+    "srun",
+    "sshare",
+]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
@@ -48,14 +63,22 @@ def free_port():
 
 @pytest.fixture
 def cluster(tmp_path_factory):
-    if os.geteuid() or not all(map(shutil.which, ["slurmctld", "slurmd", "munged"])):
+    if os.geteuid() or not all(map(shutil.which, [*PROGRAMS, "munged"])):
         pytest.skip("needs root, and Debian's slurm-wlm and munge")
     folder = tmp_path_factory.mktemp("slurm")
     host, ports = socket.gethostname().partition(".")[0], [free_port(), free_port()]
     (folder / "slurm.conf").write_text(SLURM_CONF.format(host=host, ports=ports, folder=folder))
     (folder / "munge.key").write_bytes(os.urandom(128))
     (folder / "munge.key").chmod(0o600)
-    environment = os.environ | {"SLURM_CONF": str(folder / "slurm.conf")}
+    # The plugin clears SLURM_* variables, so each command gets its config from a wrapper.
+    (folder / "bin").mkdir()
+    for name in PROGRAMS:
+        wrapper = folder / "bin" / name
+        wrapper.write_text(
+            f'#!/bin/sh\nSLURM_CONF={folder}/slurm.conf exec {shutil.which(name)} "$@"\n'
+        )
+        wrapper.chmod(0o755)
+    environment = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}"}
 
     with ExitStack() as daemons:
 
@@ -149,6 +172,7 @@ def test_a_cluster_run_equals_the_local_run(cluster, plugin_path, project, tmp_p
         "--workflow-profile",
         ROOT / "profiles/slurm",
         *quick,
+        *["--slurm-status-command", "squeue", "--slurm-no-account"],  # there is no accounting
         cores=8,
         env=environment | {"PYTHONPATH": plugin_path},
     )

@@ -10,6 +10,7 @@ rule load:
     threads: threads_for
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("load", "source"),
     run:
@@ -29,6 +30,7 @@ rule features:
     threads: threads_for
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("features", "recipe"),
     run:

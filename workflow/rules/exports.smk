@@ -14,6 +14,7 @@ rule export_data:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("export_data", when="exports"),
     run:
@@ -33,6 +34,7 @@ rule export_test:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("export_data", when="export_test"),
     run:
@@ -54,6 +56,7 @@ rule export_features:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("export_features", when="exports"),
     run:
@@ -74,6 +77,7 @@ rule export_folds:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("export_folds", when="export_folds"),
     run:
@@ -95,6 +99,7 @@ rule predict:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("export_predictions", when="exports"),
     run:

@@ -15,6 +15,7 @@ rule plot_data:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("plot_data"),
     run:
@@ -39,6 +40,7 @@ rule plot_boundary:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("plot_boundary"),
     run:
@@ -63,6 +65,7 @@ rule plot_convergence:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("plot_convergence"),
     run:
@@ -86,6 +89,7 @@ rule plot_diagnostics:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("plot_diagnostics", when="held_out"),
     run:
@@ -112,6 +116,7 @@ rule plot_panel:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("plot_panel"),
     run:
@@ -143,6 +148,7 @@ rule plot_paths:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("plot_paths"),
     run:

@@ -18,8 +18,9 @@ for solver in SOLVERS:
         threads: threads_for
         resources:
             mem_mb=memory,
+            runtime=minutes,
         params:
-            job=pipeline.step("fit", "recipe tolerance max_iter threshold"),
+            job=pipeline.step("fit", "tolerance max_iter threshold"),
         run:
             pipeline.run(params.job, input, output, log, threads)
 
@@ -41,6 +42,7 @@ rule evaluate:
     threads: threads_for
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("evaluate", "queries"),
     run:
@@ -60,6 +62,7 @@ rule gradient_descent:
     threads: threads_for
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("gradient_descent", "max_iter", when="gradient_descent"),
     run:

@@ -18,6 +18,7 @@ rule summary:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("summary"),
     run:
@@ -47,6 +48,7 @@ rule checks:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("checks", "expectations baseline"),
     run:
@@ -65,6 +67,7 @@ rule provenance:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("provenance", "digests"),
     run:
@@ -88,6 +91,7 @@ rule report_page:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("report_page", "config digests"),
     run:
@@ -107,6 +111,7 @@ rule verdict:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("verdict"),
     run:

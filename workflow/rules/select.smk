@@ -12,6 +12,7 @@ rule folds:
     threads: threads_for
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("folds", "recipe folds seed", when="folds"),
     run:
@@ -34,6 +35,7 @@ rule validate:
     threads: threads_for
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("validate", "tolerance max_iter threshold", when="folds"),
     run:
@@ -54,6 +56,7 @@ rule select:
     threads: 1
     resources:
         mem_mb=memory,
+        runtime=minutes,
     params:
         job=pipeline.step("select", when="folds", perhaps={"best": BEST_MODEL}),
     run:

@@ -43,7 +43,7 @@ $defs:
       items: *solver
       description: "a list such as [newton, bfgs]"
     max_iter: { type: integer, default: 400, minimum: 1, maximum: 1000000, description: "a whole number from 1 to 1,000,000" }
-    tolerance: { type: number, default: 1.0e-12, exclusiveMinimum: 0, exclusiveMaximum: 1, description: a number between 0 and 1 }
+    tolerance: { type: number, default: 1.0e-12, minimum: 1.0e-16, exclusiveMaximum: 1, description: a number from 1e-16 to below 1 }
     gradient_descent: { <<: *switch, default: false }
     threshold:
       type: [number, string]
@@ -83,7 +83,7 @@ $defs:
         description: 'a mapping such as {delimiter: ";"}'
         additionalProperties: false
         properties:
-          delimiter: { type: string, pattern: '^([\t -!#-~]|whitespace|aligned)$', description: 'one character in quotes ("\t" for a tab), whitespace or aligned' }
+          delimiter: { type: string, pattern: '^([\t -!#-~]|tab|whitespace|aligned)$', description: 'one character in quotes, tab, whitespace or aligned' }
           decimal: { type: string, enum: [".", ","], description: '"." or ","' }
           encoding: { type: string, description: an encoding such as utf-8 or cp1252 }
           header: *switch

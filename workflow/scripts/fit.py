@@ -10,18 +10,13 @@ from support.job import Job
 def run(job: Job) -> None:
     rows, data = artifacts.training_rows(job)
     encoder = Encoder.from_json(read_json(job.input.features)["encoder"])
-    X, recipe, settings = artifacts.feature_matrix(job), artifacts.recipe(job, data), job.settings
+    X, settings = artifacts.feature_matrix(job), job.settings
     fit = train(
-        X,
-        rows,
-        recipe,
-        job.lam,
-        job.wildcards["solver"],
-        settings["tolerance"],
-        settings["max_iter"],
+        X, rows, job.lam, job.wildcards["solver"], settings["tolerance"], settings["max_iter"]
     )
     threshold = decision_threshold(settings["threshold"], rows.positive, rows.weights())
     write_json(
-        job.output["model"], model_json(fit, encoder, data, threshold, explain(fit, encoder))
+        job.output["model"],
+        model_json(fit, encoder, data, threshold, explain(fit, encoder, len(rows))),
     )
     write_structured(job.output["trace"], fit.trace)

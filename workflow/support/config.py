@@ -1,5 +1,6 @@
 """config.yaml: read, checked, and filled in with defaults."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -62,6 +63,8 @@ def _check_expectation(
         document.refuse(
             keys, "takes no `min` or `max`." if "status" in entry else "needs `min`, `max` or both."
         )
+    if entry.get("min", -math.inf) > entry.get("max", math.inf):
+        document.refuse(keys, "has `min` above `max`, so it can never hold.")
     if entry.get("metric", "cost") not in NUMBER_COLUMNS:
         advice = suggestion(entry["metric"], NUMBER_COLUMNS)
         document.refuse(
@@ -107,6 +110,11 @@ def _dataset(document: Document, name: str) -> dict[str, Any]:
     }
     if "test_file" in dataset and "test_fraction" in dataset:
         document.refuse(keys, "has both `test_file` and `test_fraction`. Keep one.")
+    if (
+        "test_file" in dataset
+        and Path(dataset["test_file"]["path"]).resolve() == Path(dataset["path"]).resolve()
+    ):
+        document.refuse((*keys, "test_file"), "is the training file. Use `test_fraction` instead.")
     for key, file in files_of(dataset).items():
         _check_outside_results(document, (*keys, key), file["path"])
     for number, entry in enumerate(dataset["expect"]):

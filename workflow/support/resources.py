@@ -1,4 +1,4 @@
-"""Threads, memory and cluster groups, from the size of a job's input."""
+"""Threads, memory, time and cluster groups, from the size of a job's input."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -30,6 +30,10 @@ def threads_for(wildcards: Any, input: Iterable[str]) -> int:
 def memory(wildcards: Any, input: Iterable[str], attempt: int) -> int:
     """Clusters count mapped files too, so this is well above what a job allocates."""
     return attempt * (BASE_MB + 2 * _input_bytes(wildcards, input) // 10**6)
+
+
+def minutes(wildcards: Any, input: Iterable[str], attempt: int) -> int:
+    return attempt * (2 + _input_bytes(wildcards, input) // 20_000_000)
 
 
 def is_tiny(raw_bytes: int, degree: int) -> bool:

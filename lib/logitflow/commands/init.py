@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -88,16 +87,17 @@ class Survey:
         return self.spec.positive is None and not says_yes(self.positive, negative)
 
 
-def _survey(data: Path, label: str, positive: str | None, read: Mapping[str, Any]) -> Survey:
+def _survey(spec: DataSpec) -> Survey:
     """Read the file as the pipeline will, so that any problem shows before a project is written."""
-    spec = DataSpec(
-        str(data), read, label=label, positive=positive, missing="impute", guess_positive=True
-    )
     table = spec.open(spec.path)
-    label = table.find(label, "`--label`")
+    label = table.find(str(spec.label), "`--label`")
+    kept = {label, *(table.find(name, "`--categorical`") for name in spec.categorical)}
     left_out = {
-        name: why for name in table.columns if name != label and (why := why_unusable(table, name))
+        name: why
+        for name in table.columns
+        if name not in kept | table.unnamed and (why := why_unusable(table, name))
     }
+    left_out |= {table.find(name, "`--exclude`"): "was excluded by you" for name in spec.exclude}
     identifier = next((name for name, why in left_out.items() if "identifier" in why), None)
     spec = replace(
         spec, label=label, id=identifier, exclude=[name for name in left_out if name != identifier]
@@ -122,6 +122,8 @@ def _config(survey: Survey, stored: Path) -> str:
         lines.append(f"positive: {_yaml(survey.positive)}")
     if spec.id:
         lines.append(f"id: {_yaml(spec.id)} # in the outputs, not fitted: it {reasons[spec.id]}")
+    if spec.categorical:
+        lines.append(f"categorical: {_yaml(spec.categorical)}")
     if spec.exclude:
         lines += ["exclude:", *(f"  - {_yaml(name)} # {reasons[name]}" for name in spec.exclude)]
     folds = "5 # 0 turns cross-validation off"
@@ -131,9 +133,8 @@ def _config(survey: Survey, stored: Path) -> str:
     return CONFIG.format(folds=folds, name=_yaml(_dataset_name(stored)), lines=indented)
 
 
-def init(
-    data: Path, label: str, positive: str | None, folder: Path, read: Mapping[str, Any]
-) -> None:
+def init(data: Path, folder: Path, **choices: Any) -> None:
+    """`choices` are keys of the dataset's config."""
     stored = Path("data/raw", data.name)
     if data.resolve().is_relative_to(folder.resolve() / "data"):
         stored = data.resolve().relative_to(folder.resolve())
@@ -147,7 +148,7 @@ def init(
         if os.path.lexists(path):
             raise InputError(f"{path} exists, and init overwrites nothing. Choose a new `--dir`.")
 
-    survey = _survey(data, label, positive, read)
+    survey = _survey(DataSpec(str(data), missing="impute", guess_positive=True, **choices))
     for target, source in copies.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,8 +14,8 @@ _READ_KEYS = ("delimiter", "decimal", "encoding", "header", "sheet", "skip")
 
 
 def _delimiter(text: str) -> str:
-    text = {"tab": "\t", "\\t": "\t"}.get(text, text)
-    if text not in ("whitespace", "aligned") and not (
+    text = text.replace("\\t", "tab")
+    if text not in ("tab", "whitespace", "aligned") and not (
         len(text.encode()) == 1 and text not in '"\r\n'
     ):
         raise argparse.ArgumentTypeError("use one character, tab, whitespace or aligned")
@@ -57,6 +58,14 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("data", type=Path, metavar="DATA", help=data_help)
     init.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
     init.add_argument("--positive", metavar="VALUE", help="the label whose probability you want")
+    for key, what in (("categorical", "fit as categories"), ("exclude", "leave out")):
+        init.add_argument(
+            f"--{key}",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help=f"a column to {what}; may be repeated",
+        )
     init.add_argument(
         "--dir", type=Path, default=Path(), help="the project's folder (default: this one)"
     )
@@ -76,7 +85,10 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.command == "init":
         from logitflow.commands.init import init
 
-        init(arguments.data, arguments.label, arguments.positive, arguments.dir, read)
+        choices = {
+            key: getattr(arguments, key) for key in ("label", "positive", "categorical", "exclude")
+        }
+        init(arguments.data, arguments.dir, read=read, **choices)
     else:
         from logitflow.commands.predict import predict
 
@@ -94,6 +106,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = str(error)
         for key in _READ_KEYS:
             message = message.replace(f"`read.{key}`", f"`--{key}`")
+        if arguments.command == "init":
+            message = re.sub("`(categorical|exclude)`", r"`--\1`", message)
         print(f"Error: {message}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

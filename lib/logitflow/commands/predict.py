@@ -1,6 +1,7 @@
 """`logitflow predict`."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
@@ -51,14 +52,15 @@ def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str
     table = model.open(data, ReadOptions(**read))
     if output and output.exists() and output.samefile(data):
         raise InputError(f"{output} is the data itself. Choose another name for the output.")
-    unscored, filled, first_notes = 0, 0, []
+    noted: Counter[str] = Counter()
+    examples: dict[str, str] = {}
 
     def tally(batch: pl.DataFrame) -> list[pl.Series]:
-        nonlocal unscored, filled
-        noted = batch.filter(pl.col("note").is_not_null())
-        unscored += noted["probability"].null_count()
-        filled += noted["probability"].count()
-        first_notes.extend(noted.filter(pl.col("probability").is_null()).head(1).to_dicts())
+        rows = batch.filter(pl.col("note").is_not_null())
+        for (scored,), group in rows.group_by(pl.col("probability").is_not_null()):
+            outcome = "a probability with a caveat" if scored else "no probability"
+            noted[outcome] += len(group)
+            examples.setdefault(outcome, f"row {group['row'][0]}: {group['note'][0]}")
         return batch.get_columns()
 
     with reading_bar(table), _destination(output) as file:
@@ -67,16 +69,10 @@ def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str
         write_blocks(file, first.columns, map(tally, chain([first], batches)))
 
     warnings = [model.caveat] if model.caveat else []
-    if filled:
-        warnings.append(
-            f"empty cells were filled with training means in {counted(filled, 'row')}; see the "
-            "`note` column."
-        )
-    if unscored:
-        example = "row {row}: {note}".format(**first_notes[0])
-        warnings.append(
-            f"{counted(unscored, 'row')} got no probability; see the `note` column. The first "
-            f"is {example}."
-        )
+    warnings += [
+        f"{counted(count, 'row')} got {outcome}; see the `note` column. The first is "
+        f"{examples[outcome]}."
+        for outcome, count in sorted(noted.items())
+    ]
     for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)

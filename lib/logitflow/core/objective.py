@@ -6,7 +6,6 @@ The margin tᵢ = sᵢ (θ₀ + xᵢ·θ₁..ₚ), with sᵢ = ±1 for the two c
 its own side of the boundary. Written in margins, every formula keeps its precision on both tails.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,6 +62,8 @@ class Problem:
     free: Array | None = (
         None  # if not all: the positions in θ that may leave 0, the intercept first
     )
+
+    rank_in_doubt: bool = False  # a term was left out that may only look redundant
 
     @classmethod
     def of(cls, X: Array, positive: Array, weights: Array | None, lam: float) -> "Problem":
@@ -130,7 +131,7 @@ class Problem:
         """The point θ = 0. Its gradient sums every cell of X, which checks them for free."""
         with np.errstate(invalid="ignore", over="ignore"):
             point = self.evaluate(np.zeros(self.size))
-            if not math.isfinite(point.gradient.dot(point.gradient)):
+            if not point.gradient.dot(point.gradient) < 1e270:
                 arrays.require_finite(self.X)
         return point
 

@@ -60,7 +60,9 @@ def map_features(raw: ArrayLike, degree: int = 1) -> Array:
     X = np.empty((len(matrix), terms))
 
     def fill(rows: slice) -> None:
-        X[rows] = monomials(matrix[rows], degree)
+        X[rows] = block = monomials(matrix[rows], degree)
+        if not np.isfinite(block).all():
+            raise InputError(f"raw is too large for degree {degree}: a term overflows. Rescale it")
 
     parallel_map(fill, arrays.row_blocks(X))
     return X

@@ -1,5 +1,7 @@
 """From θ to scores, probabilities and classes."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -41,7 +43,7 @@ def predict_proba(theta: ArrayLike, X: ArrayLike) -> Array:
 
 def predict(theta: ArrayLike, X: ArrayLike, threshold: float = 0.5) -> Array:
     """1 where the probability is at least `threshold`, else 0."""
-    if not 0 <= threshold <= 1:
+    if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise InputError(f"threshold must be between 0 and 1, but is {threshold}")
     return (predict_proba(theta, X) >= threshold).astype(int)
 

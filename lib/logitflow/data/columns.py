@@ -73,7 +73,9 @@ class Coder:
                 counts.update(dict(zip(spellings, np.bincount(positions).tolist(), strict=False)))
         commonest_last = sorted(counts, key=lambda each: (counts[each], each))
         names = {self._key_of[each]: " ".join(each.split()) for each in commonest_last}
-        return np.concatenate(codes), [key if is_number(key) else names[key] for key in keys]
+        return np.concatenate(codes), [
+            key if key.lstrip("-").isdecimal() else names[key] for key in keys
+        ]
 
 
 def gather(numbers: Array, coders: list[Coder]) -> Columns:

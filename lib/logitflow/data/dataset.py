@@ -17,7 +17,7 @@ from logitflow.data.screening import GIVEAWAY, lone_accuracies
 from logitflow.data.spec import DataSpec
 from logitflow.data.splits import smallest_class, split
 from logitflow.errors import InputError
-from logitflow.names import counted
+from logitflow.names import counted, listing
 from logitflow.tables.cells import GAPS, as_text, level_key
 from logitflow.tables.source import Batch
 from logitflow.tables.table import Table, open_table
@@ -97,11 +97,17 @@ def _add_labels_from_file(scan: _Scan, path: str, spec: DataSpec) -> str:
     if not table.has_header and len(table.columns) == 1:
         table.rename([spec.label or "label"])
     name = table.find(spec.label or table.columns[0], "`label`")
-    labels = _scan(table, Roles(name, [], [], None, None, None))
+    id_name = table.find(spec.id, "`id`") if spec.id and table.has(spec.id) else None
+    labels = _scan(table, Roles(name, [], [], id_name, None, None))
     if len(labels.rows) != len(scan.rows):
         raise InputError(
             f"{path} has {counted(len(labels.rows), 'label')}, but {spec.path} has "
             f"{counted(len(scan.rows), 'row')}. They must match one to one."
+        )
+    if id_name and len(differing := (labels.ids != scan.ids).arg_true()):
+        raise InputError(
+            f"{path} and {spec.path} differ in `{id_name}` at data row {differing[0] + 1}. "
+            "Sort both the same way."
         )
     scan.rows, scan.label_levels = replace(scan.rows, label=labels.rows.label), labels.label_levels
     return name
@@ -187,10 +193,20 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
         test, test_facts, test_notes = _cleaned(test_scan, roles, classes, spec, spec.test_file)
         test_facts["read"], ids["test"] = test_table.how, test_scan.ids
         notes += test_notes
+        if roles.count and test.count is None:
+            notes.append(
+                f"{spec.test_file} has no column `{roles.count}`, so each test row counts once."
+            )
     if not smallest_class(train):
         raise InputError(f"{spec.path}: only one class has rows to train on. Both are needed.")
 
     features, feature_notes = _describe_features(train, roles)
+    if unnamed := sorted(table.unnamed - {*roles.numeric, *roles.categorical, label, roles.id}):
+        notes.append(
+            f"Left out, having no name in the header: {listing(f'`{each}`' for each in unnamed)}."
+        )
+    if comments := table.how.get("comment_lines"):
+        notes.append(f"Skipped among the data, as comments: {counted(comments, 'line')}.")
     special = {roles.label: "label", roles.id: "id", roles.count: "count", roles.group: "group"}
     role_of = dict.fromkeys(roles.numeric + roles.categorical, "feature") | special
     numeric = (table.numeric - set(roles.categorical)) | set(roles.numeric)

@@ -12,6 +12,7 @@ from logitflow.tables.cells import GAPS, level_key
 
 _YES = {"1", "true", "t", "yes", "y"}
 _NO = {"0", "-1", "false", "f", "no", "n"}
+_NO_LABEL = GAPS - {"none", "-"}  # as labels, these are likely to be classes
 UNLABELLED = -1
 
 
@@ -29,7 +30,7 @@ class Classes:
         meanings = []
         for level in levels:
             key = level_key(level)
-            if key not in known and key not in GAPS:
+            if key not in known and key not in _NO_LABEL:
                 raise InputError(
                     f"{path}: the label `{level}` is neither `{self.positive}` nor "
                     f"`{self.negative}`. Correct it."
@@ -46,9 +47,7 @@ def says_yes(positive: str, negative: str) -> bool:
 def find_classes(column: str, codes: Array, levels: list[str], spec: DataSpec) -> Classes:
     path = spec.label_file or spec.path
     counts = dict(zip(levels, np.bincount(codes, minlength=len(levels)).tolist(), strict=True))
-    values = [level for level in levels if level_key(level) not in GAPS]
-    if len(values) < 2:  # then a word such as None is a class, not a gap
-        values = [level for level in levels if level]
+    values = [level for level in levels if level_key(level) not in _NO_LABEL]
     found = listing(
         f"`{value}` ({counts[value]:,})"
         for value in sorted(values, key=counts.__getitem__, reverse=True)

@@ -9,13 +9,18 @@ import polars as pl
 from logitflow import limits
 from logitflow.data.spec import DataSpec
 from logitflow.errors import InputError
+from logitflow.names import counted
 from logitflow.tables import cells
 from logitflow.tables.table import Table
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^unnamed: )|[a-z]I[Dd]$|编号")
 _SERIAL_NAME = re.compile(
-    r"(?i)(^|[\W_])(no|nr|num|number|key|code|ref|index|idx|row|rowid|serial|invoice|account|phone)\.?$"
-    r"|^#$|id$|rownames?$|rownumber$|序号"
+    r"(?i)(^|[\W_])(no|nr|num|number|key|code|ref|serial)\.?$|序号"
+    r"|^(#|index|idx|row|case|record|customer|client|user|member|patient|subject|passenger|employee"
+    r"|student|account|order|invoice|ticket|phone|mrn)[\W_]?(id|names?|number)?$"
+)
+_WITH_UNIT = (
+    r"^(?:[^\s\d]{0,2}[$€£¥] ?[-+]?[0-9][0-9.,]*|[-+]?[0-9][0-9.,]* ?[\p{L}°][\p{L}°/²³.]{0,7})$"
 )
 _DATE_NAME = re.compile(
     r"(?i:(^|[\W_])(date|datetime|timestamp|dob)($|[\W_])|_at$)|[a-z]Date$|日期"
@@ -54,12 +59,14 @@ def why_unusable(table: Table, name: str) -> str | None:
         return None
     sample = table.sample(name)
     if sample.is_empty():
-        return "is empty"
-    nearly_unique = len(sample) >= ENOUGH_ROWS and sample.n_unique() > 0.9 * len(sample)
+        return f"is empty in the first {counted(len(table.head.lines), 'row')}"
+    unique = sample.n_unique() / len(sample) if len(sample) >= ENOUGH_ROWS else 0.0
     if name not in table.numeric:
         if 2 * sample.str.contains(cells.DATE).sum() > len(sample):
             return "holds dates or times"
-        if nearly_unique:
+        if sample.n_unique() > 12 and sample.str.contains(_WITH_UNIT).all():
+            return "holds numbers with a unit, which must be removed for them to count as numbers"
+        if unique > (0.9 if len(sample) < 50 else 0.7):
             return "differs on nearly every row, so it is likely an identifier"
         if sample.n_unique() > limits.LEVELS:
             return f"has more than the limit of {limits.LEVELS:,} categories"
@@ -69,11 +76,16 @@ def why_unusable(table: Table, name: str) -> str | None:
         return "holds dates or times"
     if not (values == np.round(values)).all():
         return None
-    if _ID_NAME.search(name) and sample.n_unique() > 2:
+    if (_ID_NAME.search(name) and sample.n_unique() > 2) or (
+        unique > 0.9 and _SERIAL_NAME.search(name)
+    ):
         return "is named like an identifier"
-    unnamed = table.has_header and name in table.unnamed
-    if (nearly_unique and _SERIAL_NAME.search(name)) or unnamed or _counts_up(table, name):
+    if _counts_up(table, name):
         return "numbers the rows, so it is likely an identifier"
+    # Amounts of this size would differ in length, or be round.
+    lengths = sample.str.len_bytes()
+    if unique == 1 and lengths.n_unique() == 1 and values.min() >= 1e6 and (values % 10).any():
+        return "has long whole numbers that never repeat, so it is likely an identifier or a time"
     return None
 
 
@@ -85,10 +97,10 @@ def _may_be_a_key(table: Table, name: str) -> bool:
 
 
 def _counts_up(table: Table, name: str) -> bool:
-    """1, 2, 3, … beside other features, unless these could be years."""
+    """1, 2, 3, … beside other features, unless these could be ages or years."""
     first = cells.filled(table.column(table.head, name)[:1000]).cast(pl.Float64, strict=False)
     values = first.to_numpy()
-    if len(values) < 30 or len(table.columns) < 3 or 1500 < values[0] < 2200:
+    if len(values) < 30 or len(table.columns) < 3 or 1 < values[0] < 100 or 1500 < values[0] < 2200:
         return False
     return bool((np.diff(values) == 1).all())
 
@@ -100,7 +112,8 @@ def assign_roles(table: Table, spec: DataSpec) -> Roles:
     special = {key: find(getattr(spec, key), key) for key in ("id", "count", "group")}
     excluded = {table.find(name, "`exclude`") for name in spec.exclude}
     declared = {table.find(name, "`categorical`") for name in spec.categorical}
-    others = [name for name in table.columns if name not in excluded | set(special.values())]
+    set_aside = excluded | set(special.values()) | (table.unnamed - declared)
+    others = [name for name in table.columns if name not in set_aside]
     label = None
     if not spec.label_file:
         label = find(spec.label or (others or table.columns)[-1], "label")

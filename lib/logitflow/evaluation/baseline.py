@@ -22,6 +22,7 @@ Key = tuple[str, float, str]
 
 def _read(path: Path) -> dict[Key, dict[str, float]]:
     table = open_table(path, wanted=KEY_COLUMNS)
+    table.require_rows()
     dataset, lam, solver = (table.find(name, "a baseline is a summary.csv") for name in KEY_COLUMNS)
     metrics = [name for name in _BETTER if table.has(name)]
     accepted = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from logitflow.evaluation.results import Cell, Sweep
-from logitflow.names import lambda_name, suggestion
+from logitflow.names import fold_case, lambda_name, suggestion
 
 Check = dict[str, Any]
 
@@ -67,6 +67,8 @@ def _expected_value(cell: Cell, entry: Mapping[str, Any]) -> tuple[str, Any]:
         return f"query {entry['query']}", cell.fit["queries"][entry["query"]]
     estimates = {row["term"]: row["estimate"] for row in cell.fit["coefficients"]}
     term = entry["term"]
+    if term not in estimates:
+        term = next((each for each in estimates if fold_case(each) == fold_case(term)), term)
     return f"term {term}", estimates.get(term, f"no such term. {suggestion(term, estimates)}")
 
 

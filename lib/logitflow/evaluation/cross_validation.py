@@ -24,7 +24,8 @@ def make_folds(rows: Observations, wanted: int, seed: int) -> tuple[Array, str |
     """folds x rows of held-out counts, and a note if there are fewer folds than wanted."""
     smallest = smallest_class(rows)
     size = (
-        f"The smaller class has only {counted(smallest, 'row' if rows.group is None else 'group')}"
+        "For training, the smaller class has only "
+        f"{counted(smallest, 'row' if rows.group is None else 'group')}"
     )
     if smallest >= 2:
         folds = min(wanted, smallest)
@@ -56,15 +57,10 @@ def _fit_fold(
     rows: Observations, fold: Fold, full: Model, tolerance: float, max_iter: int
 ) -> tuple[Array, str]:
     problem = Problem.of(fold.X, rows.positive, training_weights(rows, fold.held_out), 0.0)
-    lam = full.saved["lambda"]
-    # The full fit has seen the held-out rows. Only a unique optimum is sure to have forgotten that.
-    if full.status == "converged":
-        known = dict(zip(full.terms, full.theta, strict=True))
-        start = np.array([known.get(term, 0.0) for term in fold.terms])
-        fit = Fitter(problem, "newton", tolerance, max_iter, explain=False).fit(lam, start)
-        if fit.status == "converged":
-            return fit.theta, fit.status
-    fit = Fitter(problem, "newton", tolerance, max_iter, explain=False).fit(lam)
+    known = dict(zip(full.terms, full.theta, strict=True))
+    start = np.array([known.get(term, 0.0) for term in fold.terms])
+    fitter = Fitter(problem, "newton", tolerance, max_iter, explain=False)
+    fit = fitter.fit(full.saved["lambda"], start if full.status == "converged" else None)
     return fit.theta, fit.status
 
 

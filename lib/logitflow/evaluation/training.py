@@ -1,51 +1,24 @@
 """Fit a dataset's features, and say in plain words how the fit ended."""
 
-from dataclasses import replace
-
 from logitflow.core.arrays import Array
 from logitflow.core.objective import Problem
-from logitflow.data.encoder import Encoder, Recipe
+from logitflow.data.encoder import Encoder
 from logitflow.data.observations import Observations
 from logitflow.names import listing
 from logitflow.runtime import single_threaded_blas
 from logitflow.solvers.fitting import Fitter
-from logitflow.solvers.rank import without_redundancy
 from logitflow.solvers.result import FitResult
-
-
-def _powers_lost_digits(fit: FitResult, rows: Observations, recipe: Recipe) -> bool:
-    """High powers of a column far from 0, such as a year, can look redundant through rounding
-    alone. Centring tells: it leaves true redundancy as it is."""
-    if (
-        not fit.redundant_terms
-        or fit.status != "converged"
-        or recipe.degree == 1
-        or recipe.standardize
-    ):
-        return False
-    some = rows[:: len(rows) // 20_000 + 1]
-    centred = replace(recipe, standardize=True).learn(rows.columns, None).transform(some.columns)
-    rank = len(without_redundancy(Problem.of(centred, some.positive, None, 0.0)).free_positions())
-    return rank > len(fit.theta) - len(fit.redundant_terms)
 
 
 @single_threaded_blas
 def train(
-    X: Array,
-    rows: Observations,
-    recipe: Recipe,
-    lam: float,
-    solver: str,
-    tolerance: float,
-    max_iter: int,
+    X: Array, rows: Observations, lam: float, solver: str, tolerance: float, max_iter: int
 ) -> FitResult:
-    fit = Fitter(
-        Problem.of(X, rows.positive, rows.weights(), lam), solver, tolerance, max_iter
-    ).fit(lam)
-    return replace(fit, status="stalled") if _powers_lost_digits(fit, rows, recipe) else fit
+    problem = Problem.of(X, rows.positive, rows.weights(), lam)
+    return Fitter(problem, solver, tolerance, max_iter).fit(lam)
 
 
-def explain(fit: FitResult, encoder: Encoder) -> str | None:
+def explain(fit: FitResult, encoder: Encoder, rows: int) -> str | None:
     def named(positions: tuple[int, ...]) -> str:
         return listing((f"`{encoder.terms[at]}`" for at in positions), 5)
 
@@ -54,10 +27,20 @@ def explain(fit: FitResult, encoder: Encoder) -> str | None:
             f"The solver stopped after {fit.iterations} iterations, short of the optimum. "
             "Raise `max_iter`."
         )
+    if fit.status == "stalled" and fit.separation:
+        return (
+            f"No finite optimum exists, as {named(fit.separating_terms)} can separate rows, and "
+            "rounding kept the cost from its lowest value. Use λ > 0, or `standardize: true`."
+        )
     if fit.status == "stalled":
         return (
             "Rounding stopped the solver before it could prove the optimum. "
             "Set `standardize: true`, lower `degree` or loosen `tolerance`."
+        )
+    if fit.status == "separated" and len(fit.theta) > rows:
+        return (
+            "No finite optimum exists: with more terms than rows, the classes separate. λ > 0 "
+            "is the cure."
         )
     sentences = []
     if fit.status == "separated":

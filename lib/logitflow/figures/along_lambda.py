@@ -27,6 +27,10 @@ _SERIES = {
 }
 
 
+def _short(lam: float) -> str:
+    return f"{float(f'{lam:.3g}'):g}"
+
+
 def _lambda_axis(axes: Axes, lams: Sequence[float]) -> Array:
     """A log scale, with 0 set apart to the left of it. Returns where each λ stands."""
     logs = [math.log10(lam) for lam in lams if lam] or [0.0]
@@ -37,7 +41,7 @@ def _lambda_axis(axes: Axes, lams: Sequence[float]) -> Array:
     for at in spread_evenly(len(lams), 7)[1:]:
         if places[at] - places[ticks[-1]] > (high - low) / 7.5:
             ticks.append(at)
-    axes.set_xticks(places[ticks], [f"{lams[at]:.3g}" for at in ticks])
+    axes.set_xticks(places[ticks], [_short(lams[at]) for at in ticks])
     axes.set_xlim(low, high)
     if lams[0] == 0 and len(lams) > 1:
         middle = (places[0] + places[1]) / 2
@@ -59,7 +63,7 @@ def _mark_choice(axes: Axes, sweep: Sweep, places: Array) -> list[tuple[Artist, 
     return [
         (
             axes.axvline(places[lams.index(lam)], color=INK, linewidth=0.8, linestyle=style),
-            f"{name} λ = {lam:.3g}",
+            f"{name} λ = {_short(lam)}",
         )
         for key, name, style in marks
         if (lam := selection.get(key)) is not None

@@ -47,9 +47,10 @@ def _plane(axes: Axes, points: Points, models: Sequence[Model], scale: float) ->
     surfaces = [_at(model, x, y) for model in models]
     levels = [-2 * _FAR, *map(_logit, _BANDS[1:-1]), 2 * _FAR]
     axes.contourf(x, y, surfaces[0], levels, colors=_SHADES)
-    legend = points.scatter(axes, *points.rows.columns.numbers.T, scale=scale)
+    numbers = points.rows.columns.numbers
+    legend = points.scatter(axes, numbers[:, 0], numbers[:, 1], scale)
     for number, (model, surface) in enumerate(zip(models, surfaces, strict=True)):
-        lines = contour_generator(x, y, surface).lines(_logit(model.threshold))
+        lines: Any = contour_generator(x, y, surface).lines(_logit(model.threshold))
         drawn = LineCollection(lines, **_line_style(number))
         legend.append((axes.add_collection(drawn, autolim=False), _label(model)))
     axes.set(xlim=points.span(0), ylim=points.span(1))

@@ -42,7 +42,8 @@ def finding(sweep: Sweep) -> list[str]:
         ]
     if "test" in splits:
         sentences.append(
-            f"On the test rows, which nothing was learned from, it gets {against_guessing('test')}"
+            f"On the {sweep.data['test']['rows']:,} test rows, which nothing was learned from, it "
+            f"gets {against_guessing('test')}"
         )
     return sentences
 
@@ -54,7 +55,8 @@ def needs_attention(sweep: Sweep) -> list[str]:
     notes = []
     for side, other in (("positive", "negative"), ("negative", "positive")):
         found, missed = counts[f"true_{side}"], counts[f"false_{other}"]
-        if missed > 9 * found:
+        is_rarer = found + missed < counts[f"true_{other}"] + counts[f"false_{side}"]
+        if is_rarer and missed > 9 * found:
             never = found + counts[f"false_{side}"] == 0
             what = (
                 "is never predicted"

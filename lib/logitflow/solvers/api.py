@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,8 +29,8 @@ def _checked_fitter(
 ) -> Fitter:
     if solver not in SOLVERS:
         raise InputError(f"solver must be one of {', '.join(SOLVERS)}, but is {solver!r}")
-    if not 0 < tolerance < 1:
-        raise InputError(f"tolerance must be above 0 and below 1, but is {tolerance}")
+    if not (isinstance(tolerance, Real) and 1e-16 <= float(tolerance) < 1):
+        raise InputError(f"tolerance must be from 1e-16 to below 1, but is {tolerance!r}")
     if not isinstance(max_iter, Integral) or max_iter < 0:
         raise InputError(f"max_iter must be a whole number, 0 or more, but is {max_iter!r}")
     problem = checked_problem(X, y, 0.0, weights)
@@ -72,6 +72,8 @@ def fit_path(
     max_iter: int = MAX_ITER,
 ) -> list[FitResult]:
     """A fit for each λ, in the order given. Each starts from the fit at the next larger λ."""
+    if not np.iterable(lams):
+        raise InputError(f"lams must be a list of numbers, but is {lams!r}")
     penalties = [arrays.as_penalty(lam) for lam in lams]
     fitter = _checked_fitter(X, y, weights, solver, tolerance, max_iter)
     results = {lam: fitter.fit(lam) for lam in sorted(set(penalties), reverse=True)}

@@ -8,12 +8,13 @@ from scipy.linalg import blas
 from logitflow.core.arrays import Array
 from logitflow.core.objective import Point, Problem
 from logitflow.runtime import tick
-from logitflow.solvers.curvature import SUSPECT
+from logitflow.solvers.curvature import SUSPECT, UNUSABLE
 from logitflow.solvers.directions import Directions
 from logitflow.solvers.line_search import line_search
 
 FLAT = 1e-9  # a step that promises less than this share of one row's weight is on a plateau
 SMALL_STEP = 1e-4  # the proof is not tried while a step promises more than this share of J
+BOUNDLESS = 1e100  # a step that promises this much would only overflow
 PATIENCE = 50  # steps after which a wary descent asks what is wrong
 PLAIN_STEPS = 8  # steps for which a unit step is taken even if a longer one would gain more
 
@@ -83,7 +84,9 @@ class Descent:
 
             direction = directions.direction(problem, point)
             decrement = -float(point.gradient.dot(direction))
-            self.gap = abs(decrement) / 2  # an estimate, until a proof replaces it
+            # An estimate, until a proof replaces it.
+            usable = decrement >= 0 and directions.curvature.condition <= UNUSABLE
+            self.gap = decrement / 2 if usable else math.inf
             steps = self.iterations - first
             if wary and (directions.curvature.condition > SUSPECT or steps >= PATIENCE):
                 return Stop.SUSPICIOUS
@@ -113,11 +116,11 @@ class Descent:
                 # The first step from 0 is a least-squares fit whose R² is the decrement. For
                 # normally distributed classes, the optimum is 1 / (1 - R²) times as far.
                 length /= max(1 - decrement, 0.4)
-            found = decrement > 0 and line_search(
+            found = 0 < decrement < BOUNDLESS and line_search(
                 problem, point, direction, -decrement, flatten, length
             )
             if found:
                 directions.stepped(found[1], decrement)
                 self.move_to(found[0])
-            elif not directions.sharpen(problem, point):
+            elif not (directions.sharpen(problem, point) or directions.damp(problem, point)):
                 return Stop.STALLED

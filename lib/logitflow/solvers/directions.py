@@ -4,6 +4,8 @@ Both solvers step along -B g. B starts as the inverse of a curvature model, and 
 current until the model is rebuilt. Newton rebuilds it whenever that pays; BFGS only when lost.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import blas
 
@@ -13,6 +15,7 @@ from logitflow.solvers.curvature import SUSPECT, Curvature
 from logitflow.solvers.sampling import hessian_rows
 
 CHEAP_HESSIAN = 1_000_000  # rows x coefficients²: up to here, Newton's method is the textbook's
+FAR_MARGIN = 15.0
 
 
 class Directions:
@@ -34,6 +37,7 @@ class Directions:
         self._decrements: list[float] = []  # gᵀBg, for each step since then
         self._single = not self.cheap and size > 32
         self._misled = False
+        self._damped_at: Point | None = None
         self._gradient = self._step = np.empty(0)  # whitened, from the last direction
         self._previous: Array | None = None  # the whitened gradient before the last step
 
@@ -117,6 +121,15 @@ class Directions:
         self.rebuild(problem, point)
         return True
 
+    def damp(self, problem: Problem, point: Point) -> bool:
+        """A row far on the wrong side pulls on θ but has no curvature, so Newton's step can be
+        boundless. Once for each point, try a model in which no row is that far out."""
+        if self._damped_at is point or not point.margins.min() < -FAR_MARGIN:
+            return False
+        self._damped_at = point
+        self.rebuild(problem, replace(point, margins=point.margins.clip(-FAR_MARGIN, FAR_MARGIN)))
+        return True
+
     def change_penalty(self, problem: Problem) -> None:
         """Carry what is known about the loss over to another λ."""
         self.curvature.factorise(problem)
@@ -155,6 +168,8 @@ class BFGS(Directions):
 
     def is_stale(self, drift: float) -> bool:
         # The weights of the rows follow the loss, and with them what "well scaled" means.
+        if self.steps > 100:  # a hard problem, on which the updates soon mislead
+            return self.age >= 2
         return drift < 1 / 4 or self._is_crawling(8 if self.steps < 60 else 3, 30)
 
     def describe(self) -> str:

@@ -10,14 +10,15 @@ import numpy as np
 
 from logitflow.core import arrays
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Point, Problem, variance
+from logitflow.core.objective import Point, Problem, loss_and_miss, variance
 from logitflow.solvers import starts
 from logitflow.solvers.descent import Descent
 from logitflow.solvers.directions import SOLVERS
+from logitflow.solvers.reductions import GramRowSpace, MergedTwins, OrthogonalRowSpace, Reduction
 from logitflow.solvers.result import FitResult, as_trace
-from logitflow.solvers.row_space import GramRowSpace, OrthogonalRowSpace, RowSpace
 from logitflow.solvers.solve import solve
 
+MOST_DIRECT_COLUMNS = 2_000  # for a wide X whose row space has not given a proof
 PATH_MEMORY = 6  # earlier fits that the next one's start is mixed from
 
 
@@ -33,12 +34,38 @@ class Fitter:
         self.margins = np.empty(0)  # of the last fit
         self._last: Descent | None = None
         self._solved: deque[starts.Solved] = deque(maxlen=min(PATH_MEMORY, problem.size))
-        self._reduced: dict[RowSpace, Fitter] = {}
+        self._reduced: dict[Reduction, Fitter] = {}
 
     def fit(self, lam: float, start: Array | None = None) -> FitResult:
         """`start` is a θ believed to be near the optimum, such as that of a fit to similar rows."""
-        if lam > 0 and self.problem.size - 1 > len(self.problem.X):
-            return self._fit_wide(lam, start)
+        results = []
+        for result in self._attempts(lam, start):
+            if result.status in ("converged", "separated"):
+                return result
+            results.append(result)
+        return min(results, key=lambda result: result.cost)
+
+    def _attempts(self, lam: float, start: Array | None) -> Iterator[FitResult]:
+        """The ways to fit, fastest first."""
+        X = self.problem.X
+        wide = lam > 0 and X.shape[1] > len(X)
+        if wide:
+            if self._gram_space.suits(lam):
+                yield self._fit_reduced(self._gram_space, lam, start)
+            yield self._fit_reduced(self._orthogonal_space, lam, start)
+            if X.shape[1] > MOST_DIRECT_COLUMNS:
+                return
+        warm = start is not None or self._last is not None
+        result = self._fit_directly(lam, start)
+        if warm and result.status != "converged":
+            # Only a unique optimum is sure to have forgotten its start, which for a fold is a fit
+            # that has seen the held-out rows.
+            result = self._fit_directly(lam, None)
+        yield result
+        if lam > 0 and result.status == "stalled" and self._twins.reduced.shape != X.shape:
+            yield self._fit_reduced(self._twins, lam, None)
+
+    def _fit_directly(self, lam: float, start: Array | None) -> FitResult:
         descent = self._begin(replace(self.problem, lam=lam), start)
         verdict = solve(descent, self.tolerance, self.explain)
         problem, directions, point = descent.problem, descent.directions, descent.point
@@ -95,38 +122,31 @@ class Fitter:
     def _orthogonal_space(self) -> OrthogonalRowSpace:
         return OrthogonalRowSpace(self.problem.X)
 
-    def _row_spaces(self, lam: float) -> Iterator[RowSpace]:
-        if self._gram_space.suits(lam):
-            yield self._gram_space
-        yield self._orthogonal_space
+    @cached_property
+    def _twins(self) -> MergedTwins:
+        return MergedTwins(self.problem.X)
 
-    def _fit_wide(self, lam: float, start: Array | None) -> FitResult:
-        for space in self._row_spaces(lam):
-            if space not in self._reduced:
-                square = replace(
-                    self.problem, X=space.reduced, blocks=arrays.row_blocks(space.reduced)
-                )
-                self._reduced[space] = Fitter(
-                    square, self.solver, self.tolerance / 4, self.max_iter
-                )
-            fitter = self._reduced[space]
-            result = fitter.fit(
-                lam, None if start is None else np.r_[start[0], space.shrink(start[1:])]
-            )
-            problem = replace(self.problem, lam=lam, precise=isinstance(space, OrthogonalRowSpace))
-            point = problem.evaluate(np.r_[result.theta[0], space.expand(result.theta[1:])])
-            gap = 2 * (result.gap + _margin_gap(problem, point, fitter.margins))
-            proved = gap <= self.tolerance * point.cost
-            if proved or result.status != "converged":
-                break
+    def _fit_reduced(self, reduction: Reduction, lam: float, start: Array | None) -> FitResult:
+        if reduction not in self._reduced:
+            X = reduction.reduced
+            small = replace(self.problem, X=X, blocks=arrays.row_blocks(X))
+            self._reduced[reduction] = Fitter(small, self.solver, self.tolerance / 4, self.max_iter)
+        fitter = self._reduced[reduction]
+        start = None if start is None else np.r_[start[0], reduction.shrink(start[1:])]
+        result = fitter._fit_directly(lam, start)
+        precise = not isinstance(reduction, GramRowSpace)
+        problem = replace(self.problem, lam=lam, precise=precise)
+        point = problem.evaluate(np.r_[result.theta[0], reduction.expand(result.theta[1:])])
+        gap = 2 * (result.gap + _rounding_gap(problem, point, fitter.margins, reduction.error))
+        lost = result.status == "converged" and not gap <= self.tolerance * point.cost
         result.trace["cost"][-1] = point.cost
         return replace(
             result,
             theta=point.theta,
             cost=point.cost,
             gap=gap,
-            status="stalled" if result.status == "converged" and not proved else result.status,
-            method=f"{result.method}, in row space",
+            status="stalled" if lost else result.status,
+            method=f"{result.method}, {reduction.name}",
         )
 
 
@@ -136,8 +156,11 @@ def _redundant_terms(problem: Problem) -> tuple[int, ...]:
     return tuple(np.setdiff1d(np.arange(problem.size), problem.free).tolist())
 
 
-def _margin_gap(problem: Problem, point: Point, proved_at: Array) -> float:
-    """What the gap grows by because rounding has moved the margins from where it was proved."""
+def _rounding_gap(problem: Problem, point: Point, proved_at: Array, column_error: float) -> float:
+    """What a gap proved on a reduction grows by: rounding has moved the margins from where it was
+    proved, and leaves a gradient that only the penalty is sure to hold in check."""
     shift = point.margins - proved_at
     nearest = np.maximum(np.abs(proved_at) - np.abs(shift), 0.0)
-    return float(problem.weighted(variance(nearest), slice(None)) @ shift**2) / problem.total
+    moved = problem.weighted(variance(nearest), slice(None)) @ shift**2
+    pulls = problem.weighted(loss_and_miss(proved_at)[1], slice(None))
+    return float(moved + (column_error * np.linalg.norm(pulls)) ** 2 / problem.lam) / problem.total

@@ -13,6 +13,9 @@ from logitflow.solvers.sampling import Rows
 
 # A column is redundant if earlier ones reproduce it as exactly as 15 saved digits allow.
 ROUNDING = 2e-15
+# If those are this close to dependent themselves, as the powers of a timestamp are, then what sets
+# the column apart may just have been rounded away.
+BARELY_INDEPENDENT = 3e-8
 
 
 class Dependencies:
@@ -24,10 +27,11 @@ class Dependencies:
         # Uneven row weights leave the rank alone, and stop the rounding of equal values piling up.
         uneven = np.random.default_rng(0).uniform(0.5, 1.5, len(included))
         triangle = row_triangle(problem, Rows(None, included * uneven * (1 / count)))
-        self._lengths = np.linalg.norm(triangle, axis=0)
+        self._lengths = np.hypot.reduce(triangle, axis=0, initial=0.0)  # squares might underflow
         self._scale = np.where(self._lengths > 0, self._lengths, 1.0)
         self._columns = np.ascontiguousarray((triangle / self._scale).T)
         self._kept: list[int] = []
+        self.in_doubt = False
 
         rounding = max(ROUNDING, EPSILON * count**0.5 / 4)
         most = min(len(triangle), count)
@@ -46,6 +50,8 @@ class Dependencies:
                 basis[rank] = rest / length
                 inverse[:rank, rank], inverse[rank, rank] = -combination / length, 1 / length
                 self._kept.append(position)
+            elif (involved := np.abs(combination) > 1e-3).sum() > 1:
+                self.in_doubt |= inverse.diagonal()[:rank][involved].max() > 1 / BARELY_INDEPENDENT
         self._basis = basis[: len(self._kept)]
         self.independent: Array = self._free[self._kept]  # positions in θ
 
@@ -64,4 +70,5 @@ class Dependencies:
 
 
 def without_redundancy(problem: Problem) -> Problem:
-    return replace(problem, free=Dependencies(problem, problem.counted()).independent)
+    found = Dependencies(problem, problem.counted())
+    return replace(problem, free=found.independent, rank_in_doubt=found.in_doubt)

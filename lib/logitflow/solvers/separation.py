@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Problem
+from logitflow.core.objective import Problem, loss_and_miss
 from logitflow.runtime import parallel_map
 from logitflow.solvers.descent import Descent, Stop, separates
 from logitflow.solvers.directions import Newton
@@ -18,6 +18,7 @@ from logitflow.solvers.rank import Dependencies, without_redundancy
 
 ESCAPED = 10.0  # once Newton's steps are flat, separated rows have margins well above this
 ZERO = 1e-11  # a margin this small, next to the terms that make it up, is 0
+SURE = 1e5  # below this condition number, rounding cannot hide a separation
 ROUNDS = 6
 
 
@@ -77,15 +78,36 @@ def _partial(problem: Problem, overlap: Array) -> Separation | None:
     return None
 
 
+def hidden_separation(descent: Descent) -> Separation | None:
+    """A row's pull on the gradient can drown in the rounding of the other rows' sum, and then the
+    duality gap no longer sees it. That takes a faint row and an ill-conditioned Hessian."""
+    if descent.directions.curvature.condition < SURE:
+        return None
+    overlap = _overlapping(descent)
+    if np.array_equal(overlap, descent.problem.counted()):
+        return None
+    return _partial(descent.problem, overlap)
+
+
+def _overlapping(descent: Descent) -> Array:
+    """Rows that no direction separates, judged where the steps have become flat."""
+    margins = descent.point.margins
+    pull = descent.problem.weighted(loss_and_miss(margins)[1], slice(None))
+    return (margins < ESCAPED) & (pull > 1e-9 * pull.sum())
+
+
 def find_separation(problem: Problem) -> Separation | None:
+    if problem.weights is not None:  # how much a row counts has no bearing on this
+        weights = problem.counted().astype(float)
+        problem = replace(problem, weights=weights, total=float(weights.sum()))
     descent = _newton(problem)
     for _ in range(ROUNDS):
         stop = descent.run(1e-6, wary=True)
         if stop is Stop.CONVERGED:  # the duality gap proves a finite optimum
-            return None
+            return hidden_separation(descent)
         if stop is Stop.SEPARATING:
             return Separation(descent.point.theta, problem.counted())
-        if found := _partial(problem, problem.counted() & (descent.point.margins < ESCAPED)):
+        if found := _partial(problem, _overlapping(descent)):
             return found
         descent.max_iter = descent.iterations + 10
         descent.run(1e-6)

@@ -17,9 +17,16 @@ from logitflow.solvers.descent import Descent, Stop, separates
 from logitflow.solvers.directions import Newton
 from logitflow.solvers.rank import without_redundancy
 from logitflow.solvers.result import Status
-from logitflow.solvers.separation import Separation, find_separation, responsible_terms
+from logitflow.solvers.separation import (
+    Separation,
+    find_separation,
+    hidden_separation,
+    responsible_terms,
+)
 
 STAGE_TOLERANCE = 1e-6
+# A separating θ is large, so on raw timestamps and the like its last digits move the cost.
+REACHABLE = 1e-9
 _STATUS: dict[Stop, Status] = {Stop.CONVERGED: "converged", Stop.MAX_ITER: "max_iter"}
 
 
@@ -39,9 +46,13 @@ def solve(descent: Descent, tolerance: float, explain: bool) -> Verdict:
     if stop is Stop.CONVERGED and _rounding_matters(descent, tolerance):
         _make_precise(descent, descent.problem, descent.point.theta)
         stop = descent.run(tolerance, wary=True)
-    if stop is Stop.CONVERGED:
-        return Verdict("converged")
-    return _recover(descent, stop, tolerance, explain)
+    verdict = Verdict("converged")
+    if stop is not Stop.CONVERGED or (problem.lam == 0 and hidden_separation(descent)):
+        verdict = _recover(descent, stop, tolerance, explain)
+    if verdict.status == "converged" and descent.problem.rank_in_doubt:
+        descent.gap = math.inf
+        return Verdict("stalled")
+    return verdict
 
 
 def _rounding_matters(descent: Descent, tolerance: float) -> bool:
@@ -73,7 +84,7 @@ def _recover(descent: Descent, stop: Stop, tolerance: float, explain: bool) -> V
     before = descent.point.theta
     if _converges_in_stages(descent, distance, tolerance):
         return Verdict("converged")
-    _make_precise(descent, problem, descent.point.theta, before)
+    _make_precise(descent, problem, descent.point.theta, before, np.zeros(problem.size))
     return Verdict(_STATUS.get(descent.run(tolerance), "stalled"))
 
 
@@ -95,10 +106,10 @@ def _converges_in_stages(descent: Descent, distance: Array, tolerance: float) ->
 
 def _drop_redundant(descent: Descent, near: Problem) -> bool:
     """Start again without the terms that add nothing, if there are any."""
-    free = without_redundancy(near).free_positions()
-    if len(free) == len(near.free_positions()):
+    reduced = without_redundancy(near)
+    if len(reduced.free_positions()) == len(near.free_positions()):
         return False
-    problem = replace(descent.problem, free=free)
+    problem = replace(descent.problem, free=reduced.free, rank_in_doubt=reduced.rank_in_doubt)
     descent.switch(problem, problem.origin())
     return True
 
@@ -123,22 +134,23 @@ def _separated(descent: Descent, near: Problem, tolerance: float, explain: bool)
         weights = problem.weighted(overlap.astype(float), slice(None))
         rest = replace(descent.problem, weights=weights)
         fit = Descent(rest, rest.origin(), Newton(rest), max_iter=400)
-        if solve(fit, tolerance / 4, explain=False).status not in ("converged", "separated"):
-            return None
-        base, infimum = fit.point.theta, fit.point.cost - fit.gap
+        solve(fit, tolerance / 4, explain=False)
+        base, infimum = fit.point.theta, max(fit.point.cost - fit.gap, 0.0)
 
     rates = problem.evaluate(separation.direction).margins[separation.rows]
     if rates.min() <= 0:
         return None
-    wanted = math.log(4 / (tolerance * (infimum or 1.0)))
-    stretch = np.max((wanted - problem.evaluate(base).margins[separation.rows]) / rates)
+    wanted = math.log(4 / tolerance) - math.log(infimum or 1.0)
+    stretch = float(np.max((wanted - problem.evaluate(base).margins[separation.rows]) / rates))
     # A power of two stretches the direction without rounding.
-    point = problem.evaluate(
-        base + separation.direction * 2.0 ** math.ceil(math.log2(max(stretch, 1)))
-    )
-    if point.cost - infimum > tolerance:
-        return None
+    stretch = 2.0 ** math.ceil(math.log2(stretch)) if stretch > 0 else 0.0
+    thetas = (base + separation.direction * stretch, descent.point.theta)
+    point, reached = map(problem.evaluate, thetas)
+    if point.cost - infimum > tolerance and reached.cost < point.cost:
+        point = reached  # rounding has spoilt the stretched direction
     descent.move_to(point)
     descent.gap = max(point.cost - infimum, 0.0)
     terms = responsible_terms(near, evidence) if explain and evidence else ()
-    return Verdict("separated", "partial" if overlap.any() else "complete", terms)
+    near_enough = descent.gap <= max(tolerance, REACHABLE)
+    status: Status = "separated" if near_enough else "stalled"
+    return Verdict(status, "partial" if overlap.any() else "complete", terms)

@@ -23,13 +23,16 @@ def _number_pattern(decimal: str, thousands: str) -> str:
 # By decimal mark. Both Python and Polars read these.
 NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
 _ANY_NUMBER = re.compile("|".join(NUMBER.values()))
-_PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]{1,3})?")
+# How programs write a whole number: 1.0, +1, 1.000e+00. Codes such as 007, 1.10 and 1E3 are not.
+_WHOLE_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]*)([.,]0*|\.[0-9]+e[-+]?[0-9]{1,2})?")
+_FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = rf"(?:sept|{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS.split())})\.?"
 DATE = (
     r"(?i)^(?:\w+, )?(?:[0-9]{1,4}[-/.年][0-9]{1,2}[-/.月][0-9]{1,4}(?:$|[ T日])"
     r"|[0-9]{4}[-/][01][0-9]$|[01]?[0-9]/[0-9]{4}$|[0-9]{1,2}:[0-9]{2}(?:$|[: ])"
+    rf"|[0-9]+ days?,|[0-9]{{1,2}}[- ]{_MONTH}$|[a-z]{{3}} {_MONTH} +[0-9]"
     rf"|(?:[0-9]{{1,2}}\.?[- ]?)?{_MONTH}[- ,]*[0-9]{{1,4}})"
 )
 
@@ -41,9 +44,8 @@ def is_number(cell: str) -> bool:
 def level_key(text: str) -> str:
     """The same for all spellings of one category or label: ` Yes` and `yes`; `1` and `1.0e+00`."""
     key = fold_case(text).replace("−", "-")
-    if _PLAIN_NUMBER.fullmatch(key):
-        digits = f"{Decimal(key.replace(',', '.')):zf}"
-        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    if _WHOLE_NUMBER.fullmatch(key) and (value := Decimal(key.replace(",", "."))) == int(value):
+        return str(int(value))
     return key
 
 
@@ -57,7 +59,7 @@ def filled(cells: pl.Series) -> pl.Series:
     """The cells as stripped text, with null for every way of writing a gap."""
     text = as_text(cells).str.strip_chars()
     if (text.str.len_bytes() != text.str.len_chars()).any():
-        text = text.str.normalize("NFKC")  # full-width digits
+        text = text.str.replace_many(_FULL_WIDTH)
     return text.set(text.str.to_lowercase().is_in(list(GAPS)), None)
 
 
@@ -68,7 +70,7 @@ def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
     if units.is_not_null().any():  # one column, one unit: is a lone 5 among percentages 5% or 500%?
         units = units.fill_null("")
         unit = units.filter(text.is_not_null()).mode().sort()[0]
-        readable &= units == unit
+        readable &= (units == unit) | (text == "0")
     else:
         unit = ""
     digits = text.str.replace("[−(]", "-").str.replace_all(f"[^-+0-9eE{decimal}]", "")

@@ -1,6 +1,7 @@
 """Tables that know their own column names and types: Parquet files and DataFrames."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,20 @@ import polars as pl
 
 from logitflow import limits
 from logitflow.errors import InputError
+from logitflow.names import shorten
 from logitflow.runtime import slices
 from logitflow.tables.source import BATCH_CELLS, Batch, ReadOptions, Source
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        reason = shorten(str(error), 80)
+        raise InputError(
+            f"{path} is not a readable Parquet file ({reason}). Export it again."
+        ) from None
 
 
 class Columnar(Source):
@@ -19,7 +32,7 @@ class Columnar(Source):
     def __init__(self, path: Path, frame: pl.LazyFrame, names: list[str]) -> None:
         super().__init__(path, ReadOptions())
         self.names = names
-        # Lists, durations and the like have no text form in Polars; they can only be left out.
+        # Lists, durations and the like have no text form in Polars.
         self._frame = frame.select(
             (
                 pl.nth(position).map_elements(str, pl.String)
@@ -34,18 +47,16 @@ class Columnar(Source):
     def batches(self, first_line: int, width: int) -> Iterator[Batch]:
         for rows in slices(self._length, 4 * BATCH_CELLS // width):
             self.progress = rows.stop / max(1, self._length)
-            yield Batch(self._frame[rows].collect(), np.arange(rows.start, rows.stop) + 1)
+            with _reading(self.path):
+                cells = self._frame[rows].collect()
+            yield Batch(cells, np.arange(rows.start, rows.stop) + 1)
 
 
 def parquet(path: Path, options: ReadOptions) -> Source:
-    try:
+    with _reading(path):
         frame = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         frame = frame.drop(pl.selectors.starts_with("__index_level_"))  # pandas' own row labels
         source = Columnar(path, frame, frame.collect_schema().names())
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            f"{path} is not a readable Parquet file ({error}). Export it again."
-        ) from None
     source.how = {"format": "parquet"}
     return source
 
@@ -55,7 +66,7 @@ def _series(values: Any) -> pl.Series:
         return values
     array = np.atleast_1d(values if hasattr(values, "dtype") else np.array(values, object))
     if array.dtype.kind in "biuf":
-        return pl.Series(array)
+        return pl.Series(array.astype(float) if array.dtype.char in "eg" else array)
     # None, NaN, NaT and pandas' NA are all gaps.
     text = [str(value) for value in array]
     gaps = [

@@ -22,7 +22,7 @@ WHITESPACE, ALIGNED = (
     "whitespace",
     "aligned",
 )  # any run of blanks; two or more, so names may hold one
-DELIMITERS = ("\t", ";", "|", ",", ALIGNED, WHITESPACE)
+DELIMITERS = ("\t", ";", "|", ",", WHITESPACE, ALIGNED)
 FIRST_CHUNK = (1 << 20, 1 << 25)  # bytes, from which the columns' types are judged
 _COLUMN_GAP = re.compile(r"[ \t]{2,}|\t")
 
@@ -67,7 +67,7 @@ class Delimited(Source):
         self._file = TextFile(path, options.encoding)
         self._skip = options.skip
         self._top = self._file.lines(options.skip + TOP_ROWS)[options.skip :]
-        delimiter = {" ": WHITESPACE}.get(options.delimiter or "", options.delimiter)
+        delimiter = {" ": WHITESPACE, "tab": "\t"}.get(options.delimiter or "", options.delimiter)
         self.delimiter = delimiter or choose_delimiter(self._top)
         self.how = {"format": "text", "encoding": self._file.encoding, "delimiter": self.delimiter}
 
@@ -97,7 +97,7 @@ class Delimited(Source):
     def _parse(self, chunk: bytes, width: int) -> pl.DataFrame | None:
         text = text_schema(width)
         typed = pl.Schema(text | dict.fromkeys(list(self.plain_numbers), pl.Float64))
-        for schema in [typed, text] if self.plain_numbers else [text]:
+        for schema in [typed, text] if self.plain_numbers and width > 1 else [text]:
             with suppress(pl.exceptions.PolarsError):
                 return pl.read_csv(chunk, has_header=False, separator=self.delimiter, schema=schema)
         return None
@@ -118,6 +118,8 @@ class Delimited(Source):
             return None  # short rows, which Polars pads without a word
         batch = Batch(cells, np.arange(line, line + count))
         blank = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
+        if width == 1:  # here "" is how a gap is written, as against an empty line
+            blank &= (pl.all().cast(pl.String) != "").fill_null(True)
         full_numbers = any(each.dtype.is_float() and not each.has_nulls() for each in cells)
         if not full_numbers and cells.select("0").select(blank.any()).item():
             keep = cells.select(~pl.all_horizontal(blank)).to_series()

@@ -28,11 +28,12 @@ class _Shape:
         later = [cells for cells in later if not cells[0].startswith("# ")] or later
         self.width = Counter(map(len, later)).most_common(1)[0][0]
         body = [cells for cells in later if len(cells) == self.width][-20:]
-        self.columns = list(zip(*body, strict=True))
-        self.used = [position for position, cells in enumerate(self.columns) if any(cells)]
+        columns = list(zip(*body, strict=True))
+        self._rows = [row for row in rows if len(row.cells) == self.width]
+        self.used = [position for position, cells in enumerate(columns) if any(cells)]
         self.numeric = [
             position
-            for position, cells in enumerate(self.columns)
+            for position, cells in enumerate(columns)
             if 2 * sum(map(is_number, cells)) > sum(cell.casefold() not in GAPS for cell in cells)
         ]
 
@@ -54,26 +55,48 @@ class _Shape:
 
     def is_data(self, row: Row) -> bool:
         numbers, words = self.numbers_and_words(row)
-        return len(row.cells) >= self.width and bool(numbers) and not words
+        if words or len(row.cells) < self.width:
+            return False
+        return bool(numbers) or (self.filled(row) > 1 and all(self.recurrences(row)))
+
+    def has_row_names(self) -> bool:
+        firsts = [row.cells[0] for row in self._rows]
+        return (
+            len(firsts) > 2
+            and firsts[0] in ("0", "1")
+            and len(set(firsts)) == len(firsts)
+            and all(map(str.isdecimal, firsts))
+        )
+
+    def recurrences(self, row: Row) -> list[bool]:
+        """For each word of the row: does it come again in its column, as a category would?"""
+        others = [other.cells for other in self._rows if other.line > row.line]
+        words = [
+            (at, cell)
+            for at, cell in enumerate(row.cells[: self.width])
+            if cell and at not in self.numeric
+        ]
+        return [any(cells[at] == cell for cells in others) for at, cell in words]
 
 
 def _is_header(source: Source, shape: _Shape, row: Row, names_given: bool) -> bool:
     numbers, words = shape.numbers_and_words(row)
-    if not shape.numeric:  # among words only, names are the ones that do not come again
-        return len(source.top()) == 1 or not any(
-            row.cells[at] in shape.columns[at] for at in shape.used
-        )
-    counting = len(row.cells) > 2 and list(row.cells) == [str(n) for n in range(len(row.cells))]
-    if not counting and not (numbers and words):
-        return not numbers
-    if not counting and names_given:
+    if len(row.cells) > 2 and list(row.cells) == [str(n) for n in range(len(row.cells))]:
+        for_header, for_data = 1, 1  # pandas numbers unnamed columns
+    elif numbers or words:
+        for_header, for_data = len(words), len(numbers)
+    else:
+        again = shape.recurrences(row)
+        for_header, for_data = again.count(False), again.count(True)
+    if not (for_header and for_data):
+        return for_header > 0
+    if names_given:
         return False
-    if not counting and len(words) > len(numbers):
+    if for_header > for_data and words:
         return True
     raise InputError(
-        f"{source.path}, {source.place} {row.line}: is `{listing(row.cells, 5)}` a "
-        "header, or data? "
-        "Set `read.header` to true or false."
+        f"{source.path}, {source.place} {row.line}: is `{listing(row.cells, 5)}` a header, or "
+        "data? Set `read.header` to true or false."
     )
 
 
@@ -89,6 +112,8 @@ def find_layout(
 
     def headed(row: Row) -> Layout:
         unnamed = [at for at in shape.used if at >= len(row.cells)]
+        if unnamed == [len(row.cells)] and shape.has_row_names():  # as R and pandas print tables
+            return headed(Row(row.line, ["", *row.cells]))
         if unnamed or any(row.cells[shape.width :]):
             raise InputError(
                 f"{source.path}, {source.place} {row.line}: the header has {len(row.cells)} names, "

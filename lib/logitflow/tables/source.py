@@ -1,5 +1,6 @@
 """What every file format provides: its first rows, and then its cells in batches."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,13 +40,19 @@ class Batch(NamedTuple):
     lines: Array  # where each row is in the file
 
 
+_HASH_WORDS = re.compile(r"#+\s*([^\d\s]|$)")
+_PROSE = re.compile(r"[^;|\t]*[^\W\d]{2}[^;|\t]*[ :：][^;|\t]*|```\w*|\x1a")
+
+
 def is_comment(cells: Sequence[str], width: int) -> bool:
-    """A full row that starts with #, such as `#1042` or `#N/A`, is data."""
-    if not cells[0].startswith("#"):
+    """A line that starts with #, or a lone remark such as `Source: CRM export`. A full row that
+    starts with `#1042` or `#ff0000` is data."""
+    if len(cells) != width:
+        return cells[0].startswith("#") or (len(cells) == 1 and bool(_PROSE.fullmatch(cells[0])))
+    if not _HASH_WORDS.match(cells[0]):
         return False
-    if len(cells) != width or (width > 1 and not any(cells[1:])):
-        return True
-    return cells[0].startswith("# ") and not any(map(is_number, cells[1:]))
+    alone = width > 1 and not any(cells[1:])
+    return alone or (cells[0].startswith("# ") and not any(map(is_number, cells[1:])))
 
 
 class Source:

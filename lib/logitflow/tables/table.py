@@ -43,6 +43,8 @@ def open_table(
             reader = FORMATS.get(file.read(4), Delimited)
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
+    if not path.is_file():
+        raise InputError(f"{path} is a stream, but it must be read twice. Save it as a file.")
     return Table(reader(path, options), options, names, wanted)
 
 
@@ -76,7 +78,8 @@ class Table:
         present = [(str(at), " ".join(name.split())) for at, name in enumerate(found)]
         present = [(at, name) for at, name in present if name or self._has_text(at)]
         self._positions = [at for at, _ in present]
-        self.unnamed = {f"column_{n}" for n, (_, name) in enumerate(present, 1) if not name}
+        nameless = {f"column_{n}" for n, (_, name) in enumerate(present, 1) if not name}
+        self.unnamed = nameless if self.has_header and not names else set()  # an index, or remarks
         self.rename(names or [name or f"column_{n}" for n, (_, name) in enumerate(present, 1)])
 
     def _has_text(self, position: str) -> bool:
@@ -156,14 +159,16 @@ class Table:
         plain = _plain_numbers(every.select(pl.selectors.string() | pl.selectors.numeric()))
         clean = {name for name in plain.columns if not plain[name].has_nulls()}
 
-        def mostly_numbers(sample: pl.Series) -> bool:
-            return 2 * sample.str.contains("|".join(cells.NUMBER.values())).sum() >= len(sample)
+        def mostly_numbers(name: str) -> bool:
+            if isinstance(self.column(self.head, name).dtype, pl.Categorical | pl.Enum):
+                return False
+            sample = self.sample(name)
+            numbers = sample.filter(sample.str.contains("|".join(cells.NUMBER.values())))
+            # Measurements stay numbers even if most cells say `<0.1`.
+            varied = numbers.n_unique() > max(10, 0.8 * sample.n_unique())
+            return varied or 2 * len(numbers) >= len(sample)
 
-        return {
-            name
-            for name, position in self._by_name.items()
-            if position in clean or mostly_numbers(self.sample(name))
-        }
+        return {name for name, at in self._by_name.items() if at in clean or mostly_numbers(name)}
 
     def refuse(self, batch: Batch, row: int, name: str, problem: str) -> NoReturn:
         value = shorten(cells.as_text(self.column(batch, name))[row])
@@ -178,7 +183,7 @@ class Table:
     @property
     def _doubts_points(self) -> bool:
         """Could 1.234 have thousands?"""
-        return self._decimal == "," or self.source.how.get("delimiter") == ";"
+        return self._decimal == "," or self.source.how.get("delimiter") in (";", "\t")
 
     def numbers(self, batch: Batch, names: Sequence[str]) -> Array:
         """The named columns as a matrix, with NaN for gaps."""
@@ -234,8 +239,11 @@ class Table:
             if not doubtful.any():
                 return "."  # whole numbers read the same either way
             row = doubtful.arg_true()[0]
-            proved = {_proved_mark(self.sample(other)) for other in self.numeric} - {None}
-            if not proved and "," not in text[row] and self.source.how.get("delimiter") != ";":
+            written = [
+                name for name in self.numeric if self.column(self.head, name).dtype == pl.String
+            ]
+            proved = {_proved_mark(self.sample(other)) for other in written} - {None}
+            if not proved and "," not in text[row] and not self._doubts_points:
                 proved = {"."}
             if len(proved) != 1 or not (mark := proved.pop()):
                 problem = 'may have decimals or thousands. Set `read.decimal` to "." or ",".'

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from logitflow.errors import InputError
 from logitflow.names import fold_case, listing
@@ -25,7 +26,7 @@ class Workbook(Source):
                 book = CalamineWorkbook.from_filelike(file)
             names = book.sheet_names
             wanted = [n for n in names if fold_case(n) == fold_case(str(options.sheet or n))]
-            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in wanted]
         except CalamineError as error:
             raise InputError(
                 f"{path} is not a readable workbook ({error}). Save it again."
@@ -41,7 +42,19 @@ class Workbook(Source):
 
     def _rows(self, first_line: int) -> Iterator[Row]:
         rows = self._sheet.iter_rows() if self._sheet.height else []
+        # A cell merged down a column stands for each of its rows.
+        first_column = (self._sheet.start or (0, 0))[1]
+        below: dict[int, list[int]] = {}
+        for (top, left), (bottom, right) in self._sheet.merged_cell_ranges or []:
+            for row in range(top + 1, bottom + 1) if left == right else ():
+                below.setdefault(row + 1, []).append(left - first_column)
+        above: list[Any] = [""] * self._sheet.width
         for line, values in enumerate(rows, 1):
+            if any(value != "" for value in values):
+                for column in below.get(line, ()):
+                    if 0 <= column < len(values):
+                        values[column] = above[column]
+                above = values
             if line >= first_line and any(cells := [_text(value) for value in values]):
                 self.progress = line / (self._sheet.total_height + 1)
                 yield Row(line, cells)

@@ -1,6 +1,7 @@
-"""With more columns than rows and λ > 0, the optimal slopes are a combination of the rows.
+"""Smaller problems with the same optimum, where λ > 0.
 
-Writing X = L Qᵀ with orthonormal Q turns the fit into one on the square L, with the same penalty.
+The optimal slopes are a combination of X's rows. So if X = L Qᵀ with orthonormal Q, the fit can be
+made on L, with the same penalty. That helps where X is wide, or has twin columns.
 """
 
 from typing import Protocol
@@ -12,8 +13,10 @@ from logitflow.core.arrays import EPSILON, Array
 from logitflow.runtime import parallel_map, slices
 
 
-class RowSpace(Protocol):
+class Reduction(Protocol):
+    name: str
     reduced: Array  # L
+    error: float  # the length of what rounding may have added to a column of X
 
     def expand(self, slopes: Array) -> Array:
         """Q φ: slopes for X from slopes for L."""
@@ -24,6 +27,9 @@ class RowSpace(Protocol):
 
 class GramRowSpace:
     """L from a Cholesky factorisation of XXᵀ: fast, but only where λ outweighs its rounding."""
+
+    name = "in row space"
+    error = 0.0  # the jitter only makes the proof stricter
 
     def __init__(self, X: Array) -> None:
         self.X = X.astype(float, copy=False)
@@ -52,9 +58,12 @@ class GramRowSpace:
 class OrthogonalRowSpace:
     """L from a pivoted QR of Xᵀ, largest columns first, which is exact for any column units."""
 
+    name = "in row space"
+
     def __init__(self, X: Array) -> None:
         order = np.argsort(-np.abs(X, dtype=float).max(axis=0), kind="stable")
         basis, triangle, pivots = qr(X.T[order].astype(float), mode="economic", pivoting=True)
+        self.error = 4 * EPSILON * float(np.linalg.norm(X.T[order[0]].astype(float)))
         self.basis = basis[np.argsort(order)]
         self.reduced = triangle.T[np.argsort(pivots)]
 
@@ -63,3 +72,23 @@ class OrthogonalRowSpace:
 
     def shrink(self, slopes: Array) -> Array:
         return slopes @ self.basis
+
+
+class MergedTwins:
+    """k equal columns share their slope equally, and so act as one column times √k."""
+
+    name = "twin columns merged"
+    error = 0.0
+
+    def __init__(self, X: Array) -> None:
+        distinct, self._twin_of, copies = np.unique(
+            X, axis=1, return_inverse=True, return_counts=True
+        )
+        self._roots = np.sqrt(copies)
+        self.reduced = distinct * self._roots
+
+    def expand(self, slopes: Array) -> Array:
+        return (slopes / self._roots)[self._twin_of.ravel()]
+
+    def shrink(self, slopes: Array) -> Array:
+        return np.bincount(self._twin_of.ravel(), slopes) / self._roots
