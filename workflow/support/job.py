@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +20,7 @@ from support.console import ExplainedError, Throttle, say
 from support.layout import UNFINISHED
 
 _interrupted = threading.Event()
+_say_once = cache(say)  # a mistake in a query, or a full disk, fails several jobs alike
 _importing = threading.Lock()  # libraries with circular imports break if two threads load them
 
 
@@ -67,7 +69,7 @@ def _explaining(dataset: str | None, log: Path) -> Iterator[None]:
                 f"{error}. Check the free space and permissions of {Path.cwd()}, and run again."
             )
         message = f"Error{f' in dataset {dataset}' if dataset else ''}: {problem}"
-        say(message)
+        _say_once(message)
         with suppress(OSError):
             log.write_text(message + "\n", "utf-8")
         raise ExplainedError from None

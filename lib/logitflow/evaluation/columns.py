@@ -5,7 +5,7 @@ METRICS = {
     "accuracy": ("Accuracy", 1),
     "log_loss": ("Log loss", -1),
     "auc": ("ROC AUC", 1),
-    "majority_accuracy": ("Accuracy of guessing the majority", 0),
+    "majority_accuracy": ("Guessing the majority", 0),
     "balanced_accuracy": ("Balanced accuracy", 1),
     "precision": ("Precision", 1),
     "recall": ("Recall", 1),
