@@ -114,7 +114,7 @@ def main(words: Sequence[str] = ()) -> None:
                     ratio = times[peer] / times[solver]
                     result = f"{times[peer] * 1e3:,.2f} ms {peer} | {ratio:.1f}×"
                     cells.append(f"{times[solver] * 1e3:,.2f} ms")
-                    cells.append(result if ratio < math.inf else "none got there | –")
+                    cells.append(result if ratio < math.inf else "none in time | –")
                     if solver == "newton" and ratio < math.inf:
                         ratios["the path" if len(lams) > 1 else "one fit"].append(ratio)
                 row(*cells)
