@@ -11,21 +11,22 @@ import polars as pl
 
 from logitflow.core.arrays import BLOCK_CELLS, Array, as_theta
 from logitflow.core.prediction import scores, sigmoid
-from logitflow.data.columns import Coder, Columns, gather
-from logitflow.data.encoder import UNSEEN, Encoder
+from logitflow.data.columns import Columns
+from logitflow.data.encoder import Encoder
 from logitflow.data.labels import Classes
+from logitflow.data.new_rows import FAR_OUTSIDE, annotate, read_columns
 from logitflow.errors import InputError
-from logitflow.names import counted, distinct, shorten
+from logitflow.names import counted, distinct
 from logitflow.runtime import parallel_map, slices
 from logitflow.solvers.result import FitResult
 from logitflow.tables.cells import as_text
 from logitflow.tables.columnar import in_memory
-from logitflow.tables.source import Batch, ReadOptions
+from logitflow.tables.source import ReadOptions
 from logitflow.tables.table import Table, open_table
 from logitflow.tables.writing import read_json
 
 FORMAT_VERSION = 1
-FAR_OUTSIDE = 10  # times the training range: more likely another unit than a real value
+_READ_LATER = ("note", "id", "headerless_columns", "ranges")
 
 
 def model_json(
@@ -107,59 +108,29 @@ class Model:
     def score_table(self, table: Table) -> Iterator[pl.DataFrame]:
         """Batches of `row`, `probability`, `predicted`, `class`, `note` and any id column."""
         names = [table.find(name, "the model needs it") for name in self.features]
-        table.expect_numbers(names[: len(self.encoder.numeric)])
+        numeric = len(self.encoder.numeric)
+        table.expect_numbers(names[:numeric])
         id_name = self.saved["id"]
         first = 1
         for batch in table.batches():
-            probability, note = self._score_batch(table, batch, names)
+            raw = read_columns(table, batch, names[:numeric], names[numeric:])
+            probability, note = annotate(
+                sigmoid(self.log_odds(raw)), raw, self.encoder, self.saved["ranges"]
+            )
             predicted = (probability >= self.threshold).cast(pl.Int8)
             words = pl.Series([self.classes.negative, self.classes.positive])
-            columns = {"row": pl.int_range(first, first + len(note), eager=True)}
-            columns |= {
+            columns = {
+                "row": pl.int_range(first, first + len(note), eager=True),
                 "probability": probability,
                 "predicted": predicted,
                 "class": words.gather(predicted),
+                "note": note,
             }
-            columns["note"] = note
             if id_name and table.has(id_name):
                 ids = as_text(table.column(batch, table.find(id_name, "`id`"))).str.strip_chars()
                 columns[distinct([*columns, id_name])[-1]] = ids
             yield pl.DataFrame(columns)
             first += len(note)
-
-    def _score_batch(
-        self, table: Table, batch: Batch, names: list[str]
-    ) -> tuple[pl.Series, pl.Series]:
-        numeric = len(self.encoder.numeric)
-        coders = [Coder() for _ in names[numeric:]]
-        for coder, name in zip(coders, names[numeric:], strict=True):
-            coder.add(table.column(batch, name))
-        columns = gather(table.numbers(batch, names[:numeric]), coders)
-        probability = sigmoid(self.log_odds(columns))
-        notes = np.full(len(columns), "", object)
-        described = zip(self.encoder.numeric, columns.numbers.T, self.saved["ranges"], strict=True)
-        for number, values, (low, high) in described:
-            reach = FAR_OUTSIDE * (high - low or np.inf)
-            far = (values < low - reach) | (values > high + reach)
-            notes[far] += (
-                f"{number.name} is far outside the training range, {low:.6g} to {high:.6g}; "
-            )
-            action = "not scored" if number.fill is None else f"filled with {number.fill:.6g}"
-            notes[np.isnan(values)] += f"{number.name} is empty: {action}; "
-        for category, codes, levels in zip(
-            self.encoder.categorical, columns.codes.T, columns.levels, strict=True
-        ):
-            unseen = (category.positions(levels) == UNSEEN)[codes]
-            found = np.array(
-                [f"`{shorten(level)}`" if level else "empty" for level in levels], object
-            )
-            notes[unseen] += (
-                f"{category.name} is " + found[codes[unseen]] + ", unseen in training: not scored; "
-            )
-            probability[unseen] = np.nan
-        notes[np.isnan(probability) & (notes == "")] = "values too large: not scored"
-        note = pl.Series(notes.tolist(), dtype=pl.String).str.strip_suffix("; ").replace("", None)
-        return pl.Series(probability).fill_nan(None), note
 
     def score(self, frame: Any) -> pl.DataFrame:
         """The table that `logitflow predict` writes, for a DataFrame or a dict of columns."""
@@ -170,7 +141,7 @@ class Model:
         scored = self.score(frame)
         if self.caveat:
             warnings.warn(self.caveat, stacklevel=2)
-        doubtful = pl.col("probability").is_null() | pl.col("note").str.contains("far outside")
+        doubtful = pl.col("probability").is_null() | pl.col("note").str.contains(FAR_OUTSIDE)
         if len(rows := scored.filter(doubtful)):
             warnings.warn(
                 f"{counted(len(rows), 'row')} got NaN or a doubtful probability. The first is row "
@@ -194,8 +165,8 @@ def load_model(path: Path | str) -> Model:
             raise InputError(f"it has format {saved['format_version']}, from a newer logitflow")
         encoder = Encoder.from_json(saved["encoder"])
         theta = as_theta(saved["theta"], encoder.width)
-        for key in ("note", "id", "headerless_columns", "ranges"):
-            saved[key]
+        if lacking := [key for key in _READ_LATER if key not in saved]:
+            raise KeyError(lacking[0])
         return Model(
             theta,
             encoder,

@@ -1,4 +1,4 @@
-"""The one object that the Snakefile talks to. All use of Snakemake's Python objects is here."""
+"""The one object that the Snakefile talks to: a run from its config to its closing table."""
 
 import fcntl
 import gc
@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,12 +21,12 @@ from logitflow.runtime import CORES
 from support import console, ledger, painters, resources
 from support.config import Config, load_config
 from support.digests import digest
+from support.graph import Graph
 from support.job import listen_for_interrupt, run_job
-from support.layout import AGGREGATES, RESULTS, STATE, WILDCARDS, WORK
-from support.plan import PlannedJob, Step, combinations, declared_jobs, keys_of, template
-from support.settings import raw_bytes, setting
+from support.layout import AGGREGATES, RESULTS, STATE, WORK
+from support.plan import Step, keys_of, template
+from support.settings import raw_bytes
 
-Inputs = Callable[[Any], list[str]]
 CLOCK = STATE / "clock"
 _CONFIG = "config"  # the ledger's entry for the config that it was written for
 
@@ -46,14 +45,13 @@ def _skip_needless_work() -> None:
         PersistenceBase._serialize_param_pandas = PersistenceBase._serialize_param_builtin
 
 
-class Pipeline:
+class Pipeline(Graph):
     def __init__(self, workflow: Any) -> None:
-        self._workflow = workflow
         self._is_main = workflow.is_main_process  # otherwise this process runs jobs for another
         self._is_dry = workflow.output_settings.dryrun
         if not (self._is_dry or workflow.output_settings.verbose):
             console.calm_down(logger)
-        self.config = self._load_config()
+        super().__init__(workflow, self._load_config(workflow.config_settings))
         resources.raw_sizes |= {
             name: raw_bytes(each) for name, each in self.config.datasets.items()
         }
@@ -66,8 +64,7 @@ class Pipeline:
         if not self._is_main:
             listen_for_interrupt()
 
-    def _load_config(self) -> Config:
-        given = self._workflow.config_settings
+    def _load_config(self, given: Any) -> Config:
         try:
             config = load_config(given.configfiles, given.config)
         except InputError as error:
@@ -81,67 +78,8 @@ class Pipeline:
             _stop("config.yaml changed while the pipeline was running. Run it again.")
         return config
 
-    # For the rules' inputs and params.
-
-    def step(
-        self,
-        script: str,
-        keys: str = "",
-        when: str | None = None,
-        perhaps: Mapping[str, Path] | None = None,
-    ) -> Step:
-        """Run scripts/`script`.py with the settings `keys`, where the setting `when` is on."""
-        return Step(self.config, script, keys.split(), when, perhaps or {})
-
-    def each(self, pattern: str | Path, when: str | None = None) -> Inputs:
-        """The pattern for every declared value of the wildcards that the job leaves open."""
-        text = str(pattern)
-        names = [name for name in WILDCARDS if f"{{{name}}}" in text]
-        return lambda wildcards: [
-            text.format(**values)
-            for values in combinations(self.config, names, dict(wildcards.items()), when)
-        ]
-
-    def _for_solvers(self, pattern: Path, choose: Callable[[list[str], str], list[str]]) -> Inputs:
-        def paths(wildcards: Any) -> list[str]:
-            values = dict(wildcards.items())
-            solvers = choose(
-                setting(self.config, values["dataset"], "solvers"), values.get("solver", "")
-            )
-            return [str(pattern).format(**values | {"solver": solver}) for solver in solvers]
-
-        return paths
-
-    def earlier_solvers(self, pattern: Path) -> Inputs:
-        return self._for_solvers(pattern, lambda solvers, own: solvers[: solvers.index(own)])
-
-    def newton_or_first(self, pattern: Path) -> Inputs:
-        return self._for_solvers(
-            pattern, lambda solvers, _: ["newton"] if "newton" in solvers else solvers[:1]
-        )
-
-    def outputs_named(self, glob: str) -> Inputs:
-        """The declared outputs of the rules above the calling one."""
-        earlier = {rule.name for rule in self._workflow.rules if rule.params}
-        return lambda _: [
-            path
-            for job in self._jobs
-            if job.rule.name in earlier
-            for path in job.outputs
-            if fnmatch(path, glob)
-        ]
-
-    def everything(self, _: Any) -> list[str]:
-        """The verdict depends on all else. Snakemake skips missing files that no target names."""
-        return [path for job in self._jobs for path in job.outputs]
-
-    # Keeping results/ current.
-
     def complete(self) -> None:
         """Call after the last rule: gives every rule the clock as an input, and a cluster group."""
-        self._rules = [
-            rule for rule in self._workflow.rules if isinstance(rule.params.get("job"), Step)
-        ]
         self._inputs = {rule.name: list(rule.input) for rule in self._rules}
         for rule in self._rules:
             rule.set_input(clock=self._clock(template(str(rule.output[0]))))
@@ -153,10 +91,6 @@ class Pipeline:
                 CLOCK.write_text(str(time.time_ns()))
             except OSError as error:
                 _stop(f"{error}. Check the free space and permissions of {Path.cwd()}.")
-
-    @cached_property
-    def _jobs(self) -> list[PlannedJob]:
-        return declared_jobs(self.config, self._rules)
 
     @cached_property
     def _keys(self) -> dict[str, str]:

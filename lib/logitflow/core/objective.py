@@ -6,6 +6,7 @@ The margin tᵢ = sᵢ (θ₀ + xᵢ·θ₁..ₚ), with sᵢ = ±1 for the two c
 its own side of the boundary. Written in margins, every formula keeps its precision on both tails.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,13 +92,10 @@ class Problem:
         """The cost and gradient, in one pass over X."""
         margins = np.empty(len(self.X))
         intercept, slopes = theta[0], theta[1:]
-        at_origin = not np.count_nonzero(slopes)
 
         def sums_over(rows: slice) -> Array:
             block, signs = self.X[rows].astype(float, copy=False), self.signs[rows]
-            if at_origin:
-                scores = intercept
-            elif self.precise:
+            if self.precise:
                 scores = precise_product(block, slopes, intercept)
             else:
                 scores = block @ slopes + intercept
@@ -128,12 +126,18 @@ class Problem:
         return Point(theta, margins, loss, loss_gradient, cost, gradient)
 
     def origin(self) -> Point:
-        """The point θ = 0. Its gradient sums every cell of X, which checks them for free."""
+        """The point θ = 0, where every probability is ½. Its gradient sums every cell of X, which
+        checks them for free."""
+        residuals = self.weighted(self.signs, slice(None))
         with np.errstate(invalid="ignore", over="ignore"):
-            point = self.evaluate(np.zeros(self.size))
-            if not point.gradient.dot(point.gradient) < 1e270:
+            sums = parallel_map(lambda rows: residuals[rows] @ self.X[rows], self.blocks)
+            gradient = np.concatenate(([np.add.reduce(residuals)], np.add.reduce(sums)))
+            gradient /= -2 * self.total
+            if not gradient.dot(gradient) < 1e270:
                 arrays.require_finite(self.X)
-        return point
+        counted = self.total if self.weights is None else self.weights.sum()
+        loss = math.log(2) * float(counted / self.total)
+        return self.penalised(np.zeros(self.size), np.zeros(len(self.X)), loss, gradient)
 
 
 def checked_problem(X: ArrayLike, y: ArrayLike, lam: float, weights: ArrayLike | None) -> Problem:

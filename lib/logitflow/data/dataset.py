@@ -6,21 +6,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from logitflow import limits
-from logitflow.core.arrays import Array
-from logitflow.data.columns import Coder, gather
 from logitflow.data.labels import Classes, find_classes
 from logitflow.data.missing import drop_incomplete
 from logitflow.data.observations import Observations
 from logitflow.data.roles import Roles, assign_roles
+from logitflow.data.scanning import Scan, add_labels_from_file, scan_table
 from logitflow.data.screening import GIVEAWAY, lone_accuracies
 from logitflow.data.spec import DataSpec
 from logitflow.data.splits import smallest_class, split
 from logitflow.errors import InputError
 from logitflow.names import counted, listing
-from logitflow.tables.cells import GAPS, as_text, level_key
-from logitflow.tables.source import Batch
-from logitflow.tables.table import Table, open_table
+from logitflow.tables.cells import GAPS, level_key
+from logitflow.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -31,90 +28,8 @@ class Dataset:
     description: dict[str, Any]  # data.json
 
 
-@dataclass
-class _Scan:
-    """One file, read. Its labels are still codes of `label_levels`."""
-
-    rows: Observations
-    label_levels: list[str]
-    ids: pl.Series
-
-
-def _counts(table: Table, batch: Batch, name: str) -> Array:
-    counts = table.numbers(batch, [name])[:, 0]
-    wrong = ~((counts >= 0) & (counts == np.round(counts)) & (counts <= limits.OBSERVATIONS))
-    if wrong.any():
-        problem = f"is not a count. Write a whole number from 0 to {limits.OBSERVATIONS:,}."
-        table.refuse(batch, int(wrong.argmax()), name, problem)
-    return counts.astype(np.int64)
-
-
-def _scan(table: Table, roles: Roles) -> _Scan:
-    coders = {name: Coder() for name in [*roles.categorical, roles.label, roles.group] if name}
-    numbers, counts, ids = [], [], [pl.Series([], dtype=pl.String)]
-    table.expect_numbers(roles.numeric)
-    for batch in table.batches():
-        numbers.append(table.numbers(batch, roles.numeric))
-        for name, coder in coders.items():
-            coder.add(table.column(batch, name))
-            if len(coder) > limits.LEVELS and name != roles.group:
-                raise InputError(
-                    f"{table.path}: column `{name}` has more than the limit of {limits.LEVELS:,} "
-                    "different values. `exclude` it or, if it was taken for the label, set `label`."
-                )
-        if roles.count:
-            counts.append(_counts(table, batch, roles.count))
-        if roles.id:
-            ids.append(as_text(table.column(batch, roles.id)).str.strip_chars())
-        if (
-            roles.group
-            and (blank := as_text(table.column(batch, roles.group)).str.strip_chars() == "").any()
-        ):
-            table.refuse(
-                batch, blank.arg_true()[0], roles.group, "is empty. Give every row a group."
-            )
-    columns = gather(np.concatenate(numbers), [coders[name] for name in roles.categorical])
-    labels, levels = coders[roles.label].finish() if roles.label else (np.empty(0), [])
-    rows = Observations(
-        np.arange(1, len(columns) + 1, dtype=np.int32),
-        labels,
-        columns,
-        np.concatenate(counts) if counts else None,
-        coders[roles.group].finish()[0] if roles.group else None,
-    )
-    if rows.total() > limits.OBSERVATIONS:
-        raise InputError(
-            f"{table.path}: the counts add up to more than the limit of {limits.OBSERVATIONS:,}."
-        )
-    return _Scan(rows, levels, pl.concat(ids))
-
-
-def _add_labels_from_file(scan: _Scan, path: str, spec: DataSpec) -> str:
-    table = open_table(path)
-    table.require_rows()
-    if len(table.columns) > 1 and not spec.label:
-        raise InputError(f"{path} has {len(table.columns)} columns. Name the labels' with `label`.")
-    if not table.has_header and len(table.columns) == 1:
-        table.rename([spec.label or "label"])
-    name = table.find(spec.label or table.columns[0], "`label`")
-    id_name = table.find(spec.id, "`id`") if spec.id and table.has(spec.id) else None
-    labels = _scan(table, Roles(name, [], [], id_name, None, None))
-    if len(labels.rows) != len(scan.rows):
-        raise InputError(
-            f"{path} has {counted(len(labels.rows), 'label')}, but {spec.path} has "
-            f"{counted(len(scan.rows), 'row')}. They must match one to one."
-        )
-    if id_name and len(differing := (labels.ids != scan.ids).arg_true()):
-        raise InputError(
-            f"{path} and {spec.path} differ in `{id_name}` at data row {differing[0] + 1}. "
-            "Sort both the same way."
-        )
-    scan.rows, scan.label_levels = replace(scan.rows, label=labels.rows.label), labels.label_levels
-    return name
-
-
 def _cleaned(
-    scan: _Scan, roles: Roles, classes: Classes, spec: DataSpec, path: str
+    scan: Scan, roles: Roles, classes: Classes, spec: DataSpec, path: str
 ) -> tuple[Observations, dict[str, Any], list[str]]:
     rows = replace(scan.rows, label=classes.labels(scan.rows.label, scan.label_levels, path))
     kept, dropped, notes = drop_incomplete(rows, roles.numeric, classes, spec.missing, path)
@@ -168,8 +83,8 @@ def _describe_features(rows: Observations, roles: Roles) -> tuple[list[dict[str,
         if accuracy >= GIVEAWAY:
             notes.append(
                 f"`{feature['name']}` all but gives away the label (balanced accuracy "
-                f"{accuracy:.1%} "
-                "on its own). If it is known only after the outcome, it is a leak: `exclude` it."
+                f"{accuracy:.1%} on its own). If it is known only after the outcome, it is a "
+                "leak: `exclude` it."
             )
     return features, notes
 
@@ -178,8 +93,8 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
     """`table` is the main file, if it is open already."""
     table = table or spec.open(spec.path)
     roles = assign_roles(table, spec)
-    scan = _scan(table, roles)
-    label = roles.label or _add_labels_from_file(scan, str(spec.label_file), spec)
+    scan = scan_table(table, roles)
+    label = roles.label or add_labels_from_file(scan, str(spec.label_file), spec)
     classes = find_classes(label, scan.rows.label, scan.label_levels, spec)
     train, facts, notes = _cleaned(scan, roles, classes, spec, spec.path)
     test, ids = train[:0], {"train": scan.ids, "test": scan.ids.clear()}
@@ -189,7 +104,7 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
         test_facts, ids["test"] = {"fraction": spec.test_fraction}, scan.ids
     elif spec.test_file:
         test_table = spec.open(spec.test_file)
-        test_scan = _scan(test_table, replace(roles, label=label).found_in(test_table))
+        test_scan = scan_table(test_table, replace(roles, label=label).found_in(test_table))
         test, test_facts, test_notes = _cleaned(test_scan, roles, classes, spec, spec.test_file)
         test_facts["read"], ids["test"] = test_table.how, test_scan.ids
         notes += test_notes

@@ -27,7 +27,7 @@ class Directions:
         rows, size = len(problem.X), problem.size
         self.cheap = rows * size**2 <= CHEAP_HESSIAN
         # Enough rows to be a good model, at about the cost of one pass over X where that can be.
-        self.sample = rows if self.cheap else max(12 * size, rows // 8, 1500)
+        self.sample = rows if self.cheap else max(30 * size, rows // 8, 1000)
         self.price = min(self.sample, rows) / rows * (4 + size / 25)  # of a model, in passes
         self.builds = 0
         self.steps = 0
@@ -89,7 +89,9 @@ class Directions:
             self.inverse = np.eye(len(step), order="F")
         mapped = blas.dsymv(1.0, self.inverse, change)
         expected = blas.ddot(mapped, change)
-        if 0 < expected < rise:  # BFGS is slow to grow a B that is too small, so scale it up
+        # BFGS is slow to grow a B that is too small, so scale it up. With a sampled model, a small
+        # shortfall after the first step is more likely the sample's noise.
+        if 0 < expected * (2 if self.age > 1 and self.sampled else 1) < rise:
             self.inverse *= rise / expected
             mapped *= rise / expected
             expected = rise
@@ -152,7 +154,7 @@ class Newton(Directions):
     def is_stale(self, drift: float) -> bool:
         if self.cheap or self.steps > 20:
             return True
-        if self._is_crawling(2, 30 if self.price < 4 else 5):
+        if self._is_crawling(2, 8 if self.price < 4 else 5):
             self.sample *= 2
             return True
         return not 1 / (limit := 1 + self.price / 3) < drift < limit

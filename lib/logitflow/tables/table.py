@@ -18,6 +18,7 @@ from logitflow.tables import cells
 from logitflow.tables.columnar import parquet
 from logitflow.tables.delimited import Delimited
 from logitflow.tables.header import find_layout, name_key
+from logitflow.tables.numbers import NumberReader, as_floats
 from logitflow.tables.source import Batch, ReadOptions, Source, text_schema
 from logitflow.tables.workbook import Workbook
 
@@ -57,8 +58,7 @@ class Table:
         wanted: Collection[str] = (),
     ) -> None:
         self.source, self.path = source, source.path
-        self._decimal = options.decimal
-        self._decimals: dict[str, str] = {}
+        self._numbers = NumberReader(self, options.decimal)
         if source.names is None:
             header, first_line, width = find_layout(source, options.header, wanted, bool(names))
             found = [*(header.cells if header else ()), *[""] * width][:width]
@@ -106,8 +106,7 @@ class Table:
 
     @property
     def how(self) -> dict[str, Any]:
-        marks = sorted(set(self._decimals.values()))
-        return self.source.how | {"decimal": " and ".join(marks) or self._decimal or "."}
+        return self.source.how | {"decimal": self._numbers.marks_used}
 
     def require_rows(self) -> None:
         if not len(self.head.lines):
@@ -156,7 +155,7 @@ class Table:
     def numeric(self) -> set[str]:
         """The columns that hold numbers more than words."""
         every = self.head.cells.gather_every(len(self.head.lines) // SAMPLE + 1)
-        plain = _plain_numbers(every.select(pl.selectors.string() | pl.selectors.numeric()))
+        plain = as_floats(every.select(pl.selectors.string() | pl.selectors.numeric()))
         clean = {name for name in plain.columns if not plain[name].has_nulls()}
 
         def mostly_numbers(name: str) -> bool:
@@ -177,88 +176,9 @@ class Table:
 
     def expect_numbers(self, names: Sequence[str]) -> None:
         """Say that these columns are needed as numbers only, which lets them be parsed faster."""
-        if not self._doubts_points:
+        if not self._numbers.doubts_points:
             self.source.plain_numbers = {self._by_name[name] for name in names}
-
-    @property
-    def _doubts_points(self) -> bool:
-        """Could 1.234 have thousands?"""
-        return self._decimal == "," or self.source.how.get("delimiter") in (";", "\t")
 
     def numbers(self, batch: Batch, names: Sequence[str]) -> Array:
         """The named columns as a matrix, with NaN for gaps."""
-        if not names:
-            return np.empty((len(batch.lines), 0))
-        raw = batch.cells[[self._by_name[name] for name in names]]
-        raw = raw.with_columns((~(pl.selectors.boolean() | pl.selectors.numeric())).cast(pl.String))
-        plain = _plain_numbers(raw)
-        unread = np.subtract(plain.null_count().row(0), raw.null_count().row(0))
-        for position, name in enumerate(names):
-            column = raw.to_series(position)
-            if column.dtype == pl.String and (
-                unread[position] or self._doubts_points or name in self._decimals
-            ):
-                plain.replace_column(
-                    position, self._formatted(batch, name, plain.to_series(position))
-                )
-        values = plain.to_numpy(order="fortran")
-        if (
-            max(np.fmax.reduce(values, None, initial=0), -np.fmin.reduce(values, None, initial=0))
-            > limits.MAGNITUDE
-        ):
-            row, position = np.argwhere(np.abs(values) > limits.MAGNITUDE)[0].tolist()
-            self.refuse(
-                batch, row, names[position], "is too large to fit. Correct or empty the cell."
-            )
-        return values
-
-    def _formatted(self, batch: Batch, name: str, plain: pl.Series) -> pl.Series:
-        column = self.column(batch, name)
-        decimal = self._decimal_mark(batch, name)
-        if decimal == "." and plain.null_count() == column.null_count():
-            return plain
-        text = cells.filled(column)
-        values = cells.parse_numbers(text, decimal)
-        if len(wrong := (values.is_null() & text.is_not_null()).arg_true()):
-            problem = (
-                "is not a number like the others in its column. Correct or empty the cell. If the "
-                "column holds categories, list it under `categorical`; if the line is not data, "
-                "start it with #."
-            )
-            self.refuse(batch, wrong[0], name, problem)
-        return values.alias(plain.name)
-
-    def _decimal_mark(self, batch: Batch, name: str) -> str:
-        """The mark that the column's own cells prove or, failing that, the other columns'."""
-        if mark := self._decimal or self._decimals.get(name):
-            return mark
-        text = cells.filled(self.column(batch, name))
-        mark = _proved_mark(text.gather_every(len(text) // SAMPLE + 1)) or _proved_mark(text)
-        if not mark:
-            doubtful = text.str.contains(r"[0-9][.,][0-9]{3}")
-            if not doubtful.any():
-                return "."  # whole numbers read the same either way
-            row = doubtful.arg_true()[0]
-            written = [
-                name for name in self.numeric if self.column(self.head, name).dtype == pl.String
-            ]
-            proved = {_proved_mark(self.sample(other)) for other in written} - {None}
-            if not proved and "," not in text[row] and not self._doubts_points:
-                proved = {"."}
-            if len(proved) != 1 or not (mark := proved.pop()):
-                problem = 'may have decimals or thousands. Set `read.decimal` to "." or ",".'
-                self.refuse(batch, row, name, problem)
-        self._decimals[name] = mark
-        if mark == ",":
-            self.source.plain_numbers.discard(self._by_name[name])
-        return mark
-
-
-def _plain_numbers(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.cast(pl.Float64, strict=False)
-
-
-def _proved_mark(text: pl.Series) -> str | None:
-    """The decimal mark that more cells can be read with: 1,5 proves one, 1,500 neither."""
-    points, commas = (text.str.contains(cells.NUMBER[mark]).sum() for mark in ".,")
-    return None if points == commas else "." if points > commas else ","
+        return self._numbers.read(batch, names)
