@@ -18,6 +18,7 @@ from logitflow.model import Model
 from logitflow.names import counted, listing
 from logitflow.runtime import single_threaded_blas
 from logitflow.solvers.fitting import Fitter
+from logitflow.solvers.starts import Start, for_folds
 
 
 def make_folds(rows: Observations, wanted: int, seed: int) -> tuple[Array, str | None]:
@@ -53,15 +54,15 @@ class Fold:
     terms: list[str]
 
 
-def _fit_fold(
-    rows: Observations, fold: Fold, full: Model, tolerance: float, max_iter: int
-) -> tuple[Array, str]:
-    problem = Problem.of(fold.X, rows.positive, training_weights(rows, fold.held_out), 0.0)
+def _starts(rows: Observations, folds: Sequence[Fold], full: Model) -> Sequence[Start | None]:
+    if full.status != "converged":
+        return [None] * len(folds)
     known = dict(zip(full.terms, full.theta, strict=True))
-    start = np.array([known.get(term, 0.0) for term in fold.terms])
-    fitter = Fitter(problem, "newton", tolerance, max_iter, explain=False)
-    fit = fitter.fit(full.saved["lambda"], start if full.status == "converged" else None)
-    return fit.theta, fit.status
+    thetas = [np.array([known.get(term, 0.0) for term in fold.terms]) for fold in folds]
+    if any(fold.X is not folds[0].X for fold in folds):
+        return [Start(theta) for theta in thetas]
+    problem = Problem.of(folds[0].X, rows.positive, rows.weights(), full.saved["lambda"])
+    return for_folds(problem, thetas[0], [fold.held_out for fold in folds])
 
 
 def _note(statuses: list[str]) -> str | None:
@@ -97,14 +98,18 @@ def cross_validate(
         }
     positive = rows.positive
     parts, by_fold = [], []
-    for number, fold in enumerate(folds, 1):
-        theta, status = _fit_fold(rows, fold, full, tolerance, max_iter)
+    for number, (fold, start) in enumerate(zip(folds, _starts(rows, folds, full), strict=True), 1):
+        weights = training_weights(rows, fold.held_out)
+        fitter = Fitter(
+            Problem.of(fold.X, positive, weights, 0.0), "newton", tolerance, max_iter, explain=False
+        )
+        fit = fitter.fit(full.saved["lambda"], start)
         held = np.flatnonzero(fold.held_out)
-        log_odds = scores(theta, fold.X, held)
-        cut = decision_threshold(threshold, positive, training_weights(rows, fold.held_out))
+        log_odds = scores(fit.theta, fold.X, held)
+        cut = decision_threshold(threshold, positive, weights)
         counts = None if rows.count is None else fold.held_out[held].astype(np.int64)
         parts.append((log_odds, positive[held], reaches(log_odds, cut), counts))
-        by_fold.append({"fold": number, "status": status, **Predictions(*parts[-1]).metrics()})
+        by_fold.append({"fold": number, "status": fit.status, **Predictions(*parts[-1]).metrics()})
 
     columns: list[Any] = [
         None if column[0] is None else np.concatenate(column) for column in zip(*parts, strict=True)

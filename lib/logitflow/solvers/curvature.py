@@ -6,6 +6,7 @@ With every row and aᵢ = wᵢ σ(tᵢ) σ(-tᵢ), M is m times the Hessian. On 
 """
 
 import math
+from contextlib import nullcontext
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -45,11 +46,11 @@ def _lanes(rows: Rows, size: int) -> list[list[slice]]:
     return [parts[lane::count] for lane in range(count)]
 
 
-def gram_matrix(problem: Problem, rows: Rows, dtype: type = float) -> Array:
-    """M without the penalty."""
+def gram_matrix(problem: Problem, rows: Rows, single: bool = False) -> Array:
+    """M without the penalty. In `single` precision it may overflow, which `Curvature` checks."""
 
     def product(part: slice) -> Array:
-        scaled = _scaled_rows(problem, rows, part, dtype)
+        scaled = _scaled_rows(problem, rows, part, np.float32 if single else float)
         return (scaled.T @ scaled).astype(float, copy=False)
 
     def lane_sum(parts: list[slice]) -> Array:
@@ -59,11 +60,12 @@ def gram_matrix(problem: Problem, rows: Rows, dtype: type = float) -> Array:
             total += product(part)
         return total
 
-    if len(rows.weights) * problem.size <= BLOCK_CELLS // 2:
-        return product(slice(None))
-    total, *others = parallel_map(lane_sum, _lanes(rows, problem.size))
-    for other in others:
-        total += other
+    with np.errstate(over="ignore", invalid="ignore") if single else nullcontext():
+        if len(rows.weights) * problem.size <= BLOCK_CELLS // 2:
+            return product(slice(None))
+        total, *others = parallel_map(lane_sum, _lanes(rows, problem.size))
+        for other in others:
+            total += other
     return total
 
 
@@ -93,17 +95,17 @@ def _condition(factor: Array, lengths: Array) -> float:
 class Curvature:
     """M for the rows chosen at one point. Call `factorise` again when λ has changed."""
 
-    def __init__(self, problem: Problem, rows: Rows, single: bool = False) -> None:
+    def __init__(
+        self, problem: Problem, rows: Rows, single: bool = False, gram: Array | None = None
+    ) -> None:
+        """`gram` is the `gram_matrix` of these rows in this precision, if it is known already."""
         self.rows = rows
         self.free = slice(None) if problem.free is None else problem.free
         self._size = problem.size
-        self.single = single
-        if single:
-            with np.errstate(over="ignore", invalid="ignore"):
-                self._gram = gram_matrix(problem, rows, np.float32)
-            diagonal = self._gram.diagonal()
-            self.single = bool(diagonal.min() > 1e-25 and diagonal.max() < 1e35)
-        if not self.single:
+        self._gram = gram_matrix(problem, rows, single) if gram is None else gram
+        diagonal = self._gram.diagonal()
+        self.single = single and bool(diagonal.min() > 1e-25 and diagonal.max() < 1e35)
+        if single and not self.single:
             self._gram = gram_matrix(problem, rows)
         self._triangle: Array | None = None
         self.factorise(problem)

@@ -35,7 +35,7 @@ class Directions:
         self.built_at: float | None = None  # the loss then
         self.inverse: Array | None = None  # B in whitened coordinates; None is the identity
         self._decrements: list[float] = []  # gᵀBg, for each step since then
-        self._single = not self.cheap and size > 32
+        self.single = not self.cheap and size > 32  # try forming M in single precision
         self._misled = False
         self._damped_at: Point | None = None
         self._gradient = self._step = np.empty(0)  # whitened, from the last direction
@@ -98,14 +98,15 @@ class Directions:
         correction = step * (0.5 + 0.5 * expected / rise) - mapped
         self.inverse = blas.dsyr2(1 / rise, step, correction, a=self.inverse, overwrite_a=True)
 
-    def rebuild(self, problem: Problem, point: Point) -> None:
-        rows = hessian_rows(problem, point, self.sample)
-        self.curvature = Curvature(problem, rows, self._single)
+    def rebuild(self, problem: Problem, point: Point, gram: Array | None = None) -> None:
+        """`gram` is that of all rows at `point`, if it is known."""
+        rows = hessian_rows(problem, point, self.sample if gram is None else len(problem.X))
+        self.curvature = Curvature(problem, rows, self.single, gram)
         if rows.positions is not None and self.curvature.condition > SUSPECT:
             self.sample = len(problem.X)  # the sample may have missed a rare column
             self.rebuild(problem, point)
             return
-        self._single = self.curvature.single
+        self.single = self.curvature.single
         self.builds += 1
         self.built_at, self.age, self._decrements = max(point.loss, 1e-300), 0, []
         self.inverse = self._previous = None

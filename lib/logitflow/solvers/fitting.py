@@ -17,6 +17,7 @@ from logitflow.solvers.directions import SOLVERS
 from logitflow.solvers.reductions import GramRowSpace, MergedTwins, OrthogonalRowSpace, Reduction
 from logitflow.solvers.result import FitResult, as_trace
 from logitflow.solvers.solve import solve
+from logitflow.solvers.starts import Start
 
 MOST_DIRECT_COLUMNS = 2_000  # for a wide X whose row space has not given a proof
 PATH_MEMORY = 6  # earlier fits that the next one's start is mixed from
@@ -36,8 +37,7 @@ class Fitter:
         self._solved: deque[starts.Solved] = deque(maxlen=min(PATH_MEMORY, problem.size))
         self._reduced: dict[Reduction, Fitter] = {}
 
-    def fit(self, lam: float, start: Array | None = None) -> FitResult:
-        """`start` is a θ believed to be near the optimum, such as that of a fit to similar rows."""
+    def fit(self, lam: float, start: Start | None = None) -> FitResult:
         results = []
         for result in self._attempts(lam, start):
             if result.status in ("converged", "separated"):
@@ -45,7 +45,7 @@ class Fitter:
             results.append(result)
         return min(results, key=lambda result: result.cost)
 
-    def _attempts(self, lam: float, start: Array | None) -> Iterator[FitResult]:
+    def _attempts(self, lam: float, start: Start | None) -> Iterator[FitResult]:
         """The ways to fit, fastest first."""
         X = self.problem.X
         wide = lam > 0 and X.shape[1] > len(X)
@@ -65,7 +65,7 @@ class Fitter:
         if lam > 0 and result.status == "stalled" and self._twins.reduced.shape != X.shape:
             yield self._fit_reduced(self._twins, lam, None)
 
-    def _fit_directly(self, lam: float, start: Array | None) -> FitResult:
+    def _fit_directly(self, lam: float, start: Start | None) -> FitResult:
         descent = self._begin(replace(self.problem, lam=lam), start)
         verdict = solve(descent, self.tolerance, self.explain)
         problem, directions, point = descent.problem, descent.directions, descent.point
@@ -91,13 +91,14 @@ class Fitter:
             redundant_terms=_redundant_terms(problem),
         )
 
-    def _begin(self, problem: Problem, start: Array | None) -> Descent:
+    def _begin(self, problem: Problem, start: Start | None) -> Descent:
         kind, last = SOLVERS[self.solver], self._last
         if last is None:
             self._solved.clear()
-            point = None if start is None else problem.evaluate(start)
-            if point is not None and point.cost < math.log(2):  # better than θ = 0
-                return Descent(problem, point, kind(problem), self.max_iter)
+            if start and (point := problem.evaluate(start.theta)).cost < math.log(2):  # beats θ = 0
+                directions = kind(problem)
+                directions.rebuild(problem, point, start.gram)
+                return Descent(problem, point, directions, self.max_iter)
             descent = Descent(problem, problem.origin(), kind(problem), self.max_iter)
             descent.try_guess(starts.from_miniature(problem, kind))
             return descent
@@ -126,13 +127,14 @@ class Fitter:
     def _twins(self) -> MergedTwins:
         return MergedTwins(self.problem.X)
 
-    def _fit_reduced(self, reduction: Reduction, lam: float, start: Array | None) -> FitResult:
+    def _fit_reduced(self, reduction: Reduction, lam: float, start: Start | None) -> FitResult:
         if reduction not in self._reduced:
             X = reduction.reduced
             small = replace(self.problem, X=X, blocks=arrays.row_blocks(X))
             self._reduced[reduction] = Fitter(small, self.solver, self.tolerance / 4, self.max_iter)
         fitter = self._reduced[reduction]
-        start = None if start is None else np.r_[start[0], reduction.shrink(start[1:])]
+        if start:
+            start = Start(np.r_[start.theta[0], reduction.shrink(start.theta[1:])])
         result = fitter._fit_directly(lam, start)
         precise = not isinstance(reduction, GramRowSpace)
         problem = replace(self.problem, lam=lam, precise=precise)

@@ -1,4 +1,4 @@
-"""Guesses that save passes over X: from a miniature of the rows, and from fits at other λ."""
+"""Guesses that save passes over X: from a miniature, from other λ, and from a fit to more rows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,13 +7,20 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Problem
-from logitflow.solvers.curvature import Curvature
+from logitflow.core.objective import Problem, variance
+from logitflow.solvers.curvature import Curvature, gram_matrix
 from logitflow.solvers.descent import Descent, Stop
-from logitflow.solvers.directions import Directions
-from logitflow.solvers.sampling import miniature
+from logitflow.solvers.directions import Directions, Newton
+from logitflow.solvers.sampling import Rows, miniature
 
 LARGE = 1_000_000  # cells of X
+
+
+class Start(NamedTuple):
+    """A θ believed to be near the optimum, such as that of a fit to similar rows."""
+
+    theta: Array
+    gram: Array | None = None  # the curvature there, if known
 
 
 class Solved(NamedTuple):
@@ -49,3 +56,22 @@ def from_other_penalties(problem: Problem, curvature: Curvature, solved: Sequenc
         if not failed:
             theta, rest = theta - shares @ (thetas[:-1] - theta), rest - changes @ shares
     return theta - curvature.unwhiten(rest)
+
+
+def for_folds(problem: Problem, theta: Array, held_out: Sequence[Array]) -> list[Start]:
+    """Starts for Newton on each fold of `problem`. A fold's Hessian at θ is the sum of those of the
+    other folds' held-out rows, so all of them together cost one."""
+    newton = Newton(problem)
+    if newton.cheap or len(held_out) * problem.size**2 > min(problem.X.size, 50 * LARGE):
+        return [Start(theta)] * len(held_out)
+    curvatures = variance(problem.evaluate(theta).margins)
+    grams = []
+    for counts in held_out:
+        rows = np.flatnonzero(counts)
+        grams.append(
+            gram_matrix(problem, Rows(rows, curvatures[rows] * counts[rows]), newton.single)
+        )
+    with np.errstate(invalid="ignore"):
+        return [
+            Start(theta, np.sum(grams[:at] + grams[at + 1 :], axis=0)) for at in range(len(grams))
+        ]
