@@ -4,6 +4,7 @@ import json
 import math
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -41,31 +42,48 @@ def _peer_seconds(solver: str, X: Array, y: Array, folds: Array, losses: Array) 
     return math.inf
 
 
+def _pipeline(folder: Path, tolerance: float) -> tuple[float, Array]:
+    """The seconds that the validation steps take, once the fits exist, and their losses."""
+    datasets = {"d": {"path": "table.parquet"}}
+    configure(
+        folder,
+        {"lambdas": LAMBDAS, "solvers": ["newton"], "tolerance": tolerance, "datasets": datasets},
+    )
+    cells = [f"results/d/lambda_{lambda_name(lam)}" for lam in LAMBDAS]
+    snakemake(folder, *(f"{cell}/newton/model.json" for cell in cells))
+    seconds = snakemake(folder, *(f"{cell}/validation.json" for cell in cells)).seconds
+    reports = [json.loads((folder / cell / "validation.json").read_bytes()) for cell in cells]
+    return seconds, np.array([report["metrics"]["log_loss"] for report in reports])
+
+
 def main() -> None:
     X, y = gaussian(200_000, 100, 0.8)
     with scratch() as folder:
         pl.DataFrame(X).with_columns(y=y).write_parquet(folder / "table.parquet")
-        configure(
-            folder,
-            {
-                "lambdas": LAMBDAS,
-                "solvers": ["newton"],
-                "datasets": {"d": {"path": "table.parquet"}},
-            },
-        )
-        cells = [f"results/d/lambda_{lambda_name(lam)}" for lam in LAMBDAS]
-        snakemake(folder, *(f"{cell}/newton/model.json" for cell in cells))
-        ours = snakemake(folder, *(f"{cell}/validation.json" for cell in cells)).seconds
-        reports = [json.loads((folder / cell / "validation.json").read_bytes()) for cell in cells]
+        seconds, losses = _pipeline(folder, 1e-12)
+        ours = {"default tolerance": seconds}
+        for tolerance in (1e-6, 1e-7, 1e-8, 1e-9, 1e-10):
+            seconds, looser = _pipeline(folder, tolerance)
+            if np.abs(looser - losses).max() <= ACCURACY:
+                ours[f"equal accuracy ({tolerance:g})"] = seconds
+                break
         folds = read_arrays(folder / "results/.work/d/folds.npy")[0].argmax(axis=0)
-    losses = np.array([report["metrics"]["log_loss"] for report in reports])
+    warnings.simplefilter("ignore")
+    peers = {
+        name: _peer_seconds(name, X, y, folds, losses) for name in ("newton-cholesky", "lbfgs")
+    }
+    fastest = min(peers, key=peers.__getitem__)
     heading(
         "5 folds × 20 λ on 200,000 × 100",
-        "pipeline, with its start",
+        "pipeline at",
+        "time, with its start",
         "LogisticRegressionCV",
         "ratio",
     )
-    warnings.simplefilter("ignore")
-    for solver in ("newton-cholesky", "lbfgs"):
-        theirs = _peer_seconds(solver, X, y, folds, losses)
-        row(f"{ours:.1f} s", f"{theirs:.1f} s {solver}", f"{ours / theirs:.2f}")
+    for name, seconds in ours.items():
+        row(
+            name,
+            f"{seconds:.1f} s",
+            f"{peers[fastest]:.1f} s {fastest}",
+            f"{seconds / peers[fastest]:.2f}",
+        )

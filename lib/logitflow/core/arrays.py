@@ -19,6 +19,11 @@ def row_blocks(X: Array) -> list[slice]:
     return slices(len(X), BLOCK_CELLS // (X.shape[1] + 8))
 
 
+def take_rows(X: Array, positions: Array) -> Array:
+    """`take` is faster than indexing, but would first copy all of an X in column order."""
+    return X.take(positions, axis=0) if X.flags.c_contiguous else X[positions]
+
+
 def _as_numbers(values: ArrayLike, name: str) -> Array:
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries: drop or fill them first")

@@ -23,7 +23,7 @@ def scores(theta: Array, X: Array, positions: Array | None = None) -> Array:
     result = np.empty(len(X if positions is None else positions))
 
     def score(rows: slice) -> None:
-        block = X[rows if positions is None else positions[rows]]
+        block = X[rows] if positions is None else arrays.take_rows(X, positions[rows])
         # Unlike BLAS, einsum gives equal rows equal bits wherever they stand, so ties stay ties.
         np.einsum("ij,j->i", np.ascontiguousarray(block, float), theta[1:], out=result[rows])
 

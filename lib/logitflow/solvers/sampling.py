@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from logitflow.core.arrays import Array
+from logitflow.core.arrays import Array, take_rows
 from logitflow.core.objective import Point, Problem, variance
 from logitflow.runtime import parallel_map, slices
 
@@ -24,10 +24,7 @@ class Rows:
         return part if self.positions is None else self.positions[part]
 
     def block(self, X: Array, part: slice) -> Array:
-        if self.positions is None:
-            return X[part]
-        chosen = self.positions[part]
-        return X.take(chosen, axis=0) if X.flags.c_contiguous else X[chosen]
+        return X[part] if self.positions is None else take_rows(X, self.positions[part])
 
 
 @cache
