@@ -24,7 +24,7 @@ def loss_and_miss(margins: Array) -> tuple[Array, Array]:
     tail = np.exp(-np.abs(margins))  # at most 1, so nothing overflows
     loss = np.log1p(tail)
     loss -= np.minimum(margins, 0.0)
-    miss = np.maximum(tail, margins < 0.0)
+    miss: Array = np.maximum(tail, margins < 0.0)
     tail += 1.0
     miss /= tail
     return loss, miss
