@@ -15,7 +15,7 @@ test: .venv/dev
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup
 
 test-slow: .venv/dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow --timeout 1800
 
 lint: .venv/dev
 	$(BIN)/ruff check .

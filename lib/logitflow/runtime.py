@@ -52,9 +52,6 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(CORES, thread_name_prefix="logitflow")
 
 
-os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of the pool's threads
-
-
 def parallel_map(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     """[work(piece) for piece in pieces], shared between this thread and the pool."""
     if len(pieces) == 1:
@@ -86,12 +83,18 @@ def parallel_map(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> li
 
 
 def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
-    """The same items, each fetched while the one before is in use."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = reader.submit(next, items, None)
-            yield item
+    """The same items, each fetched while the one before is in use.
+
+    A caller may abandon this generator, and the collector then closes it on whatever thread it is
+    running. So it owns no thread, and has nothing to join or wait for when it is closed.
+    """
+    item = next(items, None)
+    while item is not None:
+        coming, process = _pool().submit(next, items, None), os.getpid()
+        yield item
+        if os.getpid() != process:
+            raise RuntimeError("a file that was being read cannot be read on in a forked process")
+        item = next(items, None) if coming.cancel() else coming.result()
 
 
 @cache
@@ -110,6 +113,9 @@ class _SingleThreadedBlas(ContextDecorator):
         self._users = 0
         self._previous: list[int] = []
 
+    def renew_lock(self) -> None:
+        self._lock = threading.Lock()
+
     def __enter__(self) -> None:
         with self._lock:
             if self._users == 0:
@@ -127,3 +133,7 @@ class _SingleThreadedBlas(ContextDecorator):
 
 
 single_threaded_blas = _SingleThreadedBlas()
+
+# A forked child has none of its parent's threads, one of which may have held the lock.
+os.register_at_fork(after_in_child=_pool.cache_clear)
+os.register_at_fork(after_in_child=single_threaded_blas.renew_lock)
