@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import PredefinedSplit
 
 from logitflow.core.arrays import Array
-from logitflow.data.array_file import read_arrays
+from logitflow.data.array_file import load_arrays
 from logitflow.names import lambda_name
 from measure import configure, heading, row, scratch, snakemake
 from shapes import gaussian
@@ -67,7 +67,7 @@ def main() -> None:
             if np.abs(looser - losses).max() <= ACCURACY:
                 ours[f"equal accuracy ({tolerance:g})"] = seconds
                 break
-        folds = read_arrays(folder / "results/.work/d/folds.npy")[0].argmax(axis=0)
+        folds = load_arrays(folder / "results/.work/d/folds.joblib")["held_out"].argmax(axis=0)
     warnings.simplefilter("ignore")
     peers = {
         name: _peer_seconds(name, X, y, folds, losses) for name in ("newton-cholesky", "lbfgs")

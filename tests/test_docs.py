@@ -3,7 +3,7 @@ import re
 import pytest
 
 from helpers import ROOT
-from support.config import SCHEMA
+from logitflow.pipeline.config import SCHEMA
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -1,12 +1,7 @@
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(str(workflow.current_basedir))))
-
-from support.config import SOLVERS
-from support.layout import BEST_MODEL, CELL, DATASET, LAMBDA, LOGS, WILDCARDS, WORK
-from support.pipeline import Pipeline
-from support.resources import memory, minutes, threads_for
+from logitflow.pipeline.config import SOLVERS
+from logitflow.pipeline.layout import BEST_MODEL, CELL, DATASET, LAMBDA, LOGS, WILDCARDS, WORK
+from logitflow.pipeline.pipeline import Pipeline
+from logitflow.pipeline.resources import memory, minutes, threads_for
 
 pipeline = Pipeline(workflow)
 

@@ -2,8 +2,8 @@ import pytest
 
 from logitflow import InputError
 from logitflow.names import lambda_name
+from logitflow.pipeline import config
 from logitflow.solvers.directions import SOLVERS
-from support import config
 
 DATASET = "datasets:\n  d:\n    path: t.csv\n"
 

@@ -2,8 +2,8 @@ rule load:
     """Read a dataset's files, whose digests are among the params."""
     output:
         data=DATASET / "data.json",
-        rows=WORK / "{dataset}/rows.npy",
-        test=WORK / "{dataset}/test.npy",
+        rows=WORK / "{dataset}/rows.joblib",
+        test=WORK / "{dataset}/test.joblib",
         ids=WORK / "{dataset}/ids.parquet",
     log:
         LOGS / "{dataset}/load.log",

@@ -6,7 +6,7 @@ rule folds:
         features=rules.features.output.features,
     output:
         folds=WORK / "{dataset}/folds.json",
-        arrays=WORK / "{dataset}/folds.npy",
+        arrays=WORK / "{dataset}/folds.joblib",
     log:
         LOGS / "{dataset}/folds.log",
     threads: threads_for

@@ -1,18 +1,21 @@
 """The feature matrix on disk."""
 
-from typing import IO
+from pathlib import Path
 
 import numpy as np
+from numpy.lib import format as npy
 
 from logitflow import limits
-from logitflow.core.arrays import Array
-from logitflow.data.array_file import append_blocks
+from logitflow.core.arrays import BLOCK_CELLS, Array
 from logitflow.data.columns import Columns
 from logitflow.data.encoder import Encoder
 from logitflow.errors import InputError
+from logitflow.runtime import slices, tick
 
 
-def append_features(file: IO[bytes], encoder: Encoder, columns: Columns) -> None:
+def write_features(path: Path, encoder: Encoder, columns: Columns) -> None:
+    """A .npy file, made a block of rows at a time, so that it need not fit in memory."""
+
     def block(rows: slice) -> Array:
         X = encoder.transform(columns[rows])
         if X.size and not max(X.max(), -X.min()) <= limits.MAGNITUDE:
@@ -23,4 +26,9 @@ def append_features(file: IO[bytes], encoder: Encoder, columns: Columns) -> None
             )
         return X
 
-    append_blocks(file, (len(columns), encoder.width), np.dtype(float), block)
+    header = {"descr": "<f8", "fortran_order": False, "shape": (len(columns), encoder.width)}
+    with path.open("wb") as file:
+        npy.write_array_header_1_0(file, header)
+        for rows in slices(len(columns), BLOCK_CELLS // 4 // max(1, encoder.width)):
+            tick()
+            file.write(np.asarray(block(rows), "<f8").tobytes())

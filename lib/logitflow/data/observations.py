@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.data.array_file import append_array, read_arrays
+from logitflow.data.array_file import load_arrays, save_arrays
 from logitflow.data.columns import Columns
 
 
@@ -39,14 +39,17 @@ class Observations:
         return None if self.count is None else self.count.astype(float)
 
     def save(self, path: Path) -> None:
-        columns = self.columns
-        parts = [self.row, self.label, columns.numbers, columns.codes, self.count, self.group]
-        with path.open("wb") as file:
-            for part in parts:
-                append_array(file, np.empty((0, 0)) if part is None else part)
+        save_arrays(
+            path,
+            row=self.row,
+            label=self.label,
+            numbers=self.columns.numbers,
+            codes=self.columns.codes,
+            count=self.count,
+            group=self.group,
+        )
 
     @classmethod
     def load(cls, path: Path, levels: list[list[str]]) -> "Observations":
-        row, label, numbers, codes, *optional = read_arrays(path)
-        count, group = (part if part.ndim == 1 else None for part in optional)
-        return cls(row, label, Columns(numbers, codes, levels), count, group)
+        arrays = load_arrays(path)
+        return cls(columns=Columns(arrays.pop("numbers"), arrays.pop("codes"), levels), **arrays)

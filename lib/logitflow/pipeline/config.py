@@ -1,0 +1,152 @@
+"""config.yaml: read, checked, and filled in with defaults."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from logitflow import limits
+from logitflow.evaluation.columns import NUMBER_COLUMNS
+from logitflow.names import DATASET_NAME, fold_case, lambda_name, listing, suggestion
+from logitflow.pipeline.document import LOADER, Document, Keys
+from logitflow.pipeline.layout import AGGREGATES, LOGS, RESULTS
+from logitflow.project import WORKFLOW
+
+SCHEMA = yaml.load((WORKFLOW.parent / "schemas/config.schema.yaml").read_bytes(), LOADER)
+SOLVERS: list[str] = SCHEMA["$defs"]["solver"]["enum"]
+_DATASET_DEFAULTS = {
+    key: child["default"]
+    for key, child in SCHEMA["$defs"]["dataset"]["properties"].items()
+    if "default" in child
+}
+_SUBJECTS = ("metric", "term", "query", "status")
+
+
+@dataclass(frozen=True)
+class Config:
+    datasets: dict[str, dict[str, Any]]  # each with every default filled in, and its λ ascending
+    baseline: dict[str, Any] | None
+    written: dict[str, Any]  # as the user gave it
+
+
+def files_of(dataset: Mapping[str, Any]) -> dict[str, dict[str, str]]:
+    """The `path`, and any `url` and `sha256`, of each of a dataset's files."""
+    main = {key: dataset[key] for key in ("path", "url", "sha256") if key in dataset}
+    return {"path": main} | {
+        key: dataset[key] for key in ("label_file", "test_file") if key in dataset
+    }
+
+
+def _lambdas(setting: Any) -> list[float]:
+    if isinstance(setting, dict):
+        low, high, last = setting["from"], setting["to"], setting["count"] - 1
+        # Rounded, so that a grid through 0.01 has that λ and not 0.010000000000000002.
+        setting = [f"{low ** (1 - at / last) * high ** (at / last):.13g}" for at in range(last + 1)]
+    return sorted({float(lam) + 0.0 for lam in setting})
+
+
+def _check_expectation(
+    document: Document, keys: Keys, entry: Mapping[str, Any], dataset: Mapping[str, Any]
+) -> None:
+    def no_match(key: str, declared: Sequence[Any]) -> None:
+        document.refuse(
+            (*keys, key),
+            f"is {entry[key]}, which matches no cell. Declared: {listing(declared) or 'none'}.",
+        )
+
+    if sum(key in entry for key in _SUBJECTS) != 1:
+        document.refuse(keys, f"needs exactly one of {', '.join(_SUBJECTS)}.")
+    if ("status" in entry) == ("min" in entry or "max" in entry):
+        document.refuse(
+            keys, "takes no `min` or `max`." if "status" in entry else "needs `min`, `max` or both."
+        )
+    if entry.get("min", -math.inf) > entry.get("max", math.inf):
+        document.refuse(keys, "has `min` above `max`, so it can never hold.")
+    if entry.get("metric", "cost") not in NUMBER_COLUMNS:
+        advice = suggestion(entry["metric"], NUMBER_COLUMNS)
+        document.refuse(
+            (*keys, "metric"),
+            f"is `{entry['metric']}`, not a numeric column of summary.csv. {advice}",
+        )
+    if entry.get("lambda") == "best":
+        if not dataset["folds"]:
+            document.refuse(
+                (*keys, "lambda"), "is best, which matches no cell: `folds: 0` chooses no λ."
+            )
+    elif "lambda" in entry and entry["lambda"] not in dataset["lambdas"]:
+        no_match("lambda", [lambda_name(lam) for lam in dataset["lambdas"]])
+    for key, declared in (("solver", dataset["solvers"]), ("query", list(dataset["queries"]))):
+        if key in entry and entry[key] not in declared:
+            no_match(key, declared)
+
+
+def _check_outside_results(document: Document, keys: Keys, path: str) -> None:
+    for folder in (RESULTS, LOGS):
+        if Path(path).resolve().is_relative_to(folder.resolve()):
+            document.refuse(
+                keys, f"is inside {folder}/, which the pipeline writes. Move the file elsewhere."
+            )
+
+
+def _dataset(document: Document, name: str) -> dict[str, Any]:
+    keys, values = ("datasets", name), document.values
+    if not re.fullmatch(DATASET_NAME, name) or name.lower() in AGGREGATES:
+        document.refuse(
+            keys,
+            "cannot name a folder in results/. Use up to 60 letters, digits, _, -, . and spaces.",
+        )
+    if sum(fold_case(other) == fold_case(name) for other in values["datasets"]) > 1:
+        document.refuse(
+            keys, "differs from another dataset's name only in letter case. Rename one."
+        )
+    shared = {key: value for key, value in values.items() if key in SCHEMA["$defs"]["shared"]}
+    dataset = _DATASET_DEFAULTS | shared | values["datasets"][name]
+    dataset |= {
+        "lambdas": _lambdas(dataset["lambdas"]),
+        "solvers": list(dict.fromkeys(dataset["solvers"])),
+    }
+    if "test_file" in dataset and "test_fraction" in dataset:
+        document.refuse(keys, "has both `test_file` and `test_fraction`. Keep one.")
+    if (
+        "test_file" in dataset
+        and Path(dataset["test_file"]["path"]).resolve() == Path(dataset["path"]).resolve()
+    ):
+        document.refuse((*keys, "test_file"), "is the training file. Use `test_fraction` instead.")
+    for key, file in files_of(dataset).items():
+        _check_outside_results(document, (*keys, key), file["path"])
+    for number, entry in enumerate(dataset["expect"]):
+        _check_expectation(document, (*keys, "expect", number), entry, dataset)
+    return dict(dataset)
+
+
+def load_config(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:
+    """config.yaml, then each `--configfile`, then `--config`. Each replaces whole top-level keys,
+    and a file that has `datasets` is a config of its own, so no two projects' datasets mix."""
+    document = Document(SCHEMA)
+    layers = [document.read(Path(file)) for file in files]
+    if not any("datasets" in layer for layer in layers):
+        layers.insert(0, document.read(Path("config.yaml")))
+    if overrides:
+        layers.append(document.parse(yaml.safe_dump(dict(overrides)), "--config"))
+    for layer in layers:
+        document.values |= layer
+    document.validate()
+
+    datasets = {name: _dataset(document, name) for name in document.values["datasets"]}
+    cells = sum(len(each["lambdas"]) * len(each["solvers"]) for each in datasets.values())
+    if cells > limits.CELLS:
+        document.refuse(
+            ("lambdas",),
+            f"gives {cells:,} cells (datasets × λ × solvers), and the limit is {limits.CELLS:,}. "
+            "Declare fewer.",
+        )
+    if baseline := document.values.get("baseline"):
+        _check_outside_results(document, ("baseline", "path"), baseline["path"])
+        baseline = {
+            "tolerance": SCHEMA["properties"]["baseline"]["properties"]["tolerance"]["default"]
+        } | baseline
+    return Config(datasets, baseline, document.values)

@@ -1,0 +1,60 @@
+"""Reading the artifacts that several steps share."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from logitflow.core.arrays import BLOCK_CELLS, Array
+from logitflow.data.encoder import Recipe
+from logitflow.data.observations import Observations
+from logitflow.runtime import slices
+from logitflow.steps.job import Job
+from logitflow.tables.writing import read_json, write_blocks
+
+
+def training_rows(job: Job) -> tuple[Observations, Mapping[str, Any]]:
+    """The rows, and data.json."""
+    data = read_json(job.input.data)
+    return Observations.load(Path(job.input.rows), data["levels"]), data
+
+
+def test_rows(job: Job, data: Mapping[str, Any]) -> Observations:
+    return Observations.load(Path(job.input.test), data["test"]["levels"])
+
+
+def feature_matrix(job: Job) -> Array:
+    return np.asarray(np.load(job.input.X, mmap_mode="r"))
+
+
+def recipe(job: Job, data: Mapping[str, Any]) -> Recipe:
+    return Recipe.of(data, **job.settings["recipe"])
+
+
+def export_rows(
+    job: Job,
+    rows: Observations,
+    data: Mapping[str, Any],
+    header: Sequence[str],
+    block: Callable[[slice], Sequence[Any]],
+    source: str = "train",
+) -> None:
+    """A CSV whose rows can be joined to the user's file: by `row`, and by its id if it has one."""
+    ids = pl.read_parquet(Path(job.input.ids).read_bytes(), columns=[source])[source][0]
+
+    def blocks() -> Iterator[list[Any]]:
+        for part in slices(len(rows), BLOCK_CELLS // (len(header) + 1)):
+            extras = [ids.gather(rows.row[part] - 1)] if len(ids) else []
+            extras += [] if rows.count is None else [rows.count[part]]
+            yield [rows.row[part], *block(part), *extras]
+
+    names = [
+        "row",
+        *header,
+        *([data["id"]] if len(ids) else []),
+        *([] if rows.count is None else ["count"]),
+    ]
+    with job.output["table"].open("wb") as file:
+        write_blocks(file, names, blocks())

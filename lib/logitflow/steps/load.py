@@ -1,0 +1,23 @@
+from logitflow.data.dataset import load_dataset
+from logitflow.data.download import fetch_missing
+from logitflow.data.spec import DataSpec
+from logitflow.errors import InputError
+from logitflow.steps.job import Job
+from logitflow.tables.writing import write_json
+
+
+def run(job: Job) -> None:
+    files = job.settings["source"]["files"]
+    fetch_missing(files)
+    for file in files:
+        if file["digest"] not in (None, file.get("sha256", file["digest"] or "").lower()):
+            raise InputError(
+                f"{file['path']} is not the file that `sha256` describes: its SHA-256 is "
+                f"{file['digest']}. Replace the file, or correct `sha256`."
+            )
+    dataset = load_dataset(DataSpec(**job.settings["source"]["spec"]))
+    dataset.train.save(job.output["rows"])
+    dataset.test.save(job.output["test"])
+    with job.output["ids"].open("wb") as ids:
+        dataset.ids.write_parquet(ids)
+    write_json(job.output["data"], dataset.description)

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import yaml
+
+from logitflow.names import lambda_name
+from logitflow.reports.page import write_page
+from logitflow.steps.job import Job
+from logitflow.steps.sweeps import read_sweeps
+from logitflow.tables.writing import read_json
+
+
+def run(job: Job) -> None:
+    results = Path(job.input.checks).parent
+    drawn = set(map(Path, job.input.figures))
+
+    def figure(dataset: str, lam: float | None, name: str) -> Path | None:
+        folder = results / dataset / ("" if lam is None else f"lambda_{lambda_name(lam)}")
+        return path if (path := folder / f"{name}.png") in drawn else None
+
+    config = yaml.safe_dump(
+        job.settings["config"], allow_unicode=True, sort_keys=False, default_flow_style=None
+    )
+    checks = read_json(job.input.checks)["checks"]
+    write_page(
+        job.output["page"], read_sweeps(job), checks, figure, config, job.settings["digests"]
+    )

@@ -1,7 +1,0 @@
-from logitflow.figures.points import draw_data
-from scripts import artifacts
-from support.job import Job
-
-
-def run(job: Job) -> None:
-    draw_data(job.output["figure"], job.dataset, *artifacts.training_rows(job))

@@ -1,9 +1,0 @@
-from logitflow.tables.writing import read_json
-from support.console import ExplainedError
-from support.job import Job
-
-
-def run(job: Job) -> None:
-    if not read_json(job.input.checks)["passed"]:
-        raise ExplainedError  # the table that ends the run lists the failures
-    job.output["passed"].touch()
