@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from logitflow.core import arrays
 from logitflow.core.arrays import Array
+from logitflow.core.blocks import Dense
+from logitflow.core.design import Design
 from logitflow.errors import InputError
 from logitflow.runtime import parallel_map
 
@@ -18,17 +20,24 @@ def sigmoid(z: ArrayLike) -> Array:
     return np.maximum(tail, z >= 0) / (1.0 + tail)
 
 
-def scores(theta: Array, X: Array, positions: Array | None = None) -> Array:
+def scores(theta: Array, X: Array | Design, positions: Array | None = None) -> Array:
     """The log-odds θ₀ + x·θ₁..ₚ of each row, or of the rows at `positions`."""
-    result = np.empty(len(X if positions is None else positions))
+    design = X if isinstance(X, Design) else Design([Dense(X)])
+    coefficients = design.before(theta)
+    result = np.zeros(len(design if positions is None else positions))
 
     def score(rows: slice) -> None:
-        block = X[rows] if positions is None else arrays.take_rows(X, positions[rows])
-        # Unlike BLAS, einsum gives equal rows equal bits wherever they stand, so ties stay ties.
-        np.einsum("ij,j->i", np.ascontiguousarray(block, float), theta[1:], out=result[rows])
+        for whole, span in zip(design.blocks, design.spans, strict=True):
+            block = whole[rows if positions is None else positions[rows]]
+            if isinstance(block, Dense):
+                # Unlike BLAS, einsum gives equal rows equal bits wherever they stand: ties stay.
+                values = np.ascontiguousarray(block.values)
+                result[rows] += np.einsum("ij,j->i", values, coefficients[span])
+            else:
+                result[rows] += block.times(coefficients[span])
 
-    parallel_map(score, arrays.row_blocks(X[: len(result)]))
-    result += theta[0]
+    parallel_map(score, design.parts(len(result)))
+    result += coefficients[0]
     return result
 
 
