@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from logitflow.core.objective import cost_and_gradient as cost_and_gradient
     from logitflow.core.polynomial import map_features as map_features
     from logitflow.core.prediction import accuracy as accuracy
     from logitflow.core.prediction import predict as predict
@@ -14,15 +13,19 @@ if TYPE_CHECKING:
     from logitflow.model import Model as Model
     from logitflow.model import load_model as load_model
     from logitflow.runtime import running as running
+    from logitflow.solvers.api import certify as certify
+    from logitflow.solvers.api import cost_and_gradient as cost_and_gradient
     from logitflow.solvers.api import fit as fit
     from logitflow.solvers.api import fit_path as fit_path
+    from logitflow.solvers.result import Certificate as Certificate
     from logitflow.solvers.result import FitResult as FitResult
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that a run with nothing to do never imports NumPy.
 _HOMES = {
-    "cost_and_gradient": "core.objective",
+    "cost_and_gradient": "solvers.api",
+    "certify": "solvers.api",
     "map_features": "core.polynomial",
     "accuracy": "core.prediction",
     "predict": "core.prediction",
@@ -34,6 +37,7 @@ _HOMES = {
     "running": "runtime",
     "fit": "solvers.api",
     "fit_path": "solvers.api",
+    "Certificate": "solvers.result",
     "FitResult": "solvers.result",
 }
 __all__ = list(_HOMES)

@@ -6,6 +6,7 @@ ROWS = 100_000_000
 OBSERVATIONS = 999_999_999  # the sum of the counts; NumPy's sampler for folds ends here
 COLUMNS = 20_000
 TERMS = 20_000
+FACTORED_TERMS = 20_000  # whose Hessian, 3.2 GB, can be factored, as a proof at λ = 0 requires
 LEVELS = 1_000  # in one category column
 CELLS = 10_000  # datasets x lambdas x solvers
 FEATURE_BYTES = 64 * 10**9
@@ -15,6 +16,15 @@ MAGNITUDE = 1e150  # the square of a value must be finite
 def check_rows(path: object, rows: int) -> None:
     if rows > ROWS:
         raise InputError(f"{path} has more than the limit of {ROWS:,} rows. Use a sample of them.")
+
+
+def check_unpenalised(lam: float, rows: int, terms: int) -> None:
+    """No more terms than rows can be independent, so few rows allow more terms."""
+    if lam == 0 and min(rows, terms) * terms > FACTORED_TERMS**2:
+        raise InputError(
+            f"λ = 0 is limited to {FACTORED_TERMS:,} terms, and the model has {terms:,}. "
+            "Use only λ above 0."
+        )
 
 
 def check_feature_matrix(rows: int, terms: int) -> None:

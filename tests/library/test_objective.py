@@ -19,13 +19,12 @@ from logitflow import (
     predict_proba,
     sigmoid,
 )
-from logitflow.core.objective import Problem
+from logitflow.core.design import as_design
+from logitflow.core.objective import Objective
 from logitflow.core.polynomial import term_names
 from logitflow.core.prediction import scores
 from logitflow.core.products import precise_product
-from logitflow.solvers.curvature import gram_matrix
 from logitflow.solvers.gradient_descent import gradient_descent
-from logitflow.solvers.sampling import hessian_rows
 
 seeds = st.integers(0, 10_000)
 
@@ -64,14 +63,18 @@ def test_derivatives_match_differences(seed, lam):
     X, y = sample(seed, 30)
     rng = np.random.default_rng(seed)
     theta, weights = rng.normal(size=4), rng.integers(0, 4, 30).astype(float)
+    offset = rng.normal(size=30)
 
     def part(index):
-        return lambda at: cost_and_gradient(at, X, y, lam, weights)[index]
+        return lambda at: cost_and_gradient(at, X, y, lam, weights, offset)[index]
 
     np.testing.assert_allclose(part(1)(theta), approx_fprime(theta, part(0)), atol=1e-5)
-    problem = Problem.of(X, y == 1, weights, lam)
-    gram = gram_matrix(problem, hessian_rows(problem, problem.evaluate(theta), 30))
-    hessian = (gram + np.diag([0, lam, lam, lam])) / weights.sum()
+    objective = Objective.of(as_design(X), y == 1, weights, lam, offset)
+    rows = objective.hessian_rows(objective.evaluate(theta).margins)
+    hessian = (objective.loss_hessian(rows) + np.diag([0, lam, lam, lam])) / weights.sum()
+    np.testing.assert_allclose(
+        objective.hessian_times(rows, theta) / weights.sum(), hessian @ theta
+    )
     np.testing.assert_allclose(hessian, approx_fprime(theta, part(1)), atol=1e-5)
 
 
@@ -126,6 +129,6 @@ def test_equal_rows_get_equal_scores_wherever_they_stand():
 
 def test_gradient_descent_never_climbs_and_nears_the_optimum():
     X, y = sample()
-    trace = gradient_descent(Problem.of(X, y == 1, None, 1.0), 400)
+    trace = gradient_descent(Objective.of(as_design(X), y == 1, None, 1.0), 400)
     assert (np.diff(trace["cost"]) <= 1e-15).all()
     assert trace["gradient_norm"][-1] < 1e-8

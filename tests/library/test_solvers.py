@@ -15,8 +15,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from helpers import sample
 from logitflow import InputError, cost_and_gradient, fit, fit_path, map_features, running, runtime
-from logitflow.core.objective import Problem
-from logitflow.solvers.fitting import Fitter
+from logitflow.core.design import as_design
+from logitflow.core.objective import Objective
+from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.starts import for_folds
 
 seeds = st.integers(0, 10_000)
@@ -291,15 +292,17 @@ def test_the_callback_can_cancel():
 def test_folds_started_from_the_full_fit_equal_lone_fits(scale):
     X, y = sample(0, 4000, 40)
     X *= scale
-    held_out = [(np.arange(4000) % 3 == fold).astype(np.uint8) for fold in range(3)]
-    starts = for_folds(Problem.of(X, y == 1, None, 1.0), fit(X, y, 1).theta, held_out)
-    for counts, start in zip(held_out, starts, strict=True):
-        result = Fitter(Problem.of(X, y == 1, 1.0 - counts, 0.0), "newton", 1e-12, 400).fit(
-            1.0, start
-        )
+    full = Objective.of(as_design(X), y == 1, None, 1.0)
+    kept = [np.arange(4000) % 3 != fold for fold in range(3)]
+    folds = [Objective.of(full.design, y == 1, rows * 1.0, 1.0) for rows in kept]
+    theta = fit(X, y, 1).theta
+    for rows, fold, start in zip(
+        kept, folds, for_folds(full, theta, folds, [theta] * 3), strict=True
+    ):
+        result = minimise(fold, Settings(), start)
         assert (result.status, result.factorisations, start.gram.shape) == (
             "converged",
-            1,
+            0,
             (41, 41),
         )
-        assert result.cost == pytest.approx(fit(X[counts == 0], y[counts == 0], 1).cost, abs=1e-12)
+        assert result.cost == pytest.approx(fit(X[rows], y[rows], 1).cost, abs=1e-12)

@@ -3,7 +3,7 @@ import pytest
 from logitflow import InputError
 from logitflow.names import lambda_name
 from logitflow.pipeline import config
-from logitflow.solvers.directions import SOLVERS
+from logitflow.solvers.fitting import SOLVERS
 
 DATASET = "datasets:\n  d:\n    path: t.csv\n"
 

@@ -1,9 +1,10 @@
 """Accept the arrays that NumPy and pandas users pass, without copying or changing them."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from logitflow import limits
 from logitflow.errors import InputError
@@ -12,6 +13,8 @@ from logitflow.runtime import slices
 Array = NDArray[Any]
 EPSILON = float(np.finfo(float).eps)
 BLOCK_CELLS = 1 << 19  # 4 MB of X: still in the cache when it is used a second time
+RUN = 1 << 16  # rows at a time, for work on arrays with one number a row
+SUSPICIOUS_SQUARE = 1e270  # a mean of cells whose square is below this hides none past the limit
 
 
 def row_blocks(X: Array) -> list[slice]:
@@ -32,9 +35,7 @@ def _as_numbers(values: ArrayLike, name: str) -> Array:
         if array.dtype.kind == "O":
             array = array.astype(float)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{name} must be a dense array of numbers, none missing: {error}"
-        ) from None
+        raise InputError(f"{name} must be an array of numbers, none missing: {error}") from None
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold numbers, not {array.dtype.name}")
     return array
@@ -51,17 +52,35 @@ def as_matrix(values: ArrayLike, name: str = "X") -> Array:
     return array
 
 
+def _refuse(name: str, row: int, column: int, value: float) -> NoReturn:
+    raise InputError(
+        f"{name}[{row}, {column}] is {'NaN' if np.isnan(value) else value}: "
+        f"values must be finite and at most {limits.MAGNITUDE:g} in size"
+    )
+
+
+def as_sparse(values: Any) -> sparse.csr_array:
+    """Any of SciPy's sparse matrices, in rows, and with its values checked."""
+    if values.ndim != 2:
+        as_matrix(values.toarray())
+    matrix = sparse.csr_array(values)
+    data = _as_numbers(matrix.data, "X")
+    if len(data) and not max(float(data.max()), -float(data.min())) <= limits.MAGNITUDE:
+        at = int(np.argmin(np.abs(data) <= limits.MAGNITUDE))
+        _refuse("X", int(matrix.tocoo().row[at]), matrix.indices[at], data[at])
+    if not matrix.has_canonical_format:  # a cell that is stored twice is the sum of the two
+        matrix = matrix.astype(float, copy=True)
+        matrix.sum_duplicates()
+    return matrix
+
+
 def require_finite(X: Array, name: str = "X") -> None:
     """Name the first cell that is NaN, infinite or too large to square."""
     for rows in row_blocks(X):
         usable = np.abs(X[rows], dtype=float) <= limits.MAGNITUDE
         if not usable.all():
             row, column = np.argwhere(~usable)[0]
-            value = X[rows][row, column]
-            raise InputError(
-                f"{name}[{rows.start + row}, {column}] is {'NaN' if np.isnan(value) else value}: "
-                f"values must be finite and at most {limits.MAGNITUDE:g} in size"
-            )
+            _refuse(name, rows.start + row, column, X[rows][row, column])
 
 
 def as_vector(values: ArrayLike, length: int | None, name: str) -> Array:
@@ -100,6 +119,14 @@ def as_weights(values: ArrayLike | None, length: int) -> Array | None:
     if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise InputError("weights must be finite and at least 0, without NaN, and not all 0")
     return weights
+
+
+def as_offset(values: ArrayLike | None, length: int) -> Array | None:
+    if values is None:
+        return None
+    offset = as_vector(values, length, "offset").astype(float, copy=False)
+    require_finite(offset[:, None], "offset")
+    return offset
 
 
 def as_penalty(lam: float) -> float:

@@ -9,12 +9,13 @@ its own means, scales and levels, and how a fit leaves out a column, on the same
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from logitflow.core.arrays import BLOCK_CELLS, Array
-from logitflow.core.blocks import Block, Coded, Dense, Index
+from logitflow.core.arrays import BLOCK_CELLS, Array, as_matrix, as_sparse, require_finite
+from logitflow.core.blocks import Block, Coded, Dense, Index, Sparse
 from logitflow.core.products import precise_product
 from logitflow.runtime import parallel_map, slices
 
@@ -59,12 +60,17 @@ class Design:
     def with_columns(self, positions: Array) -> "Design":
         return self.recombined(sparse.eye_array(self.size, format="csc")[:, positions])
 
-    def parts(self, rows: int | None = None, dense: bool = False) -> list[slice]:
+    def without(self, *blocks: Block) -> "Design":
+        """The intercept and the other blocks, as they are before T."""
+        return Design([each for each in self.blocks if each not in blocks] or [self._no_columns()])
+
+    def parts(self, rows: int | None = None, least: int = 0) -> list[slice]:
         """The fixed ranges of rows that a pass works in, each of which fits the cache."""
-        cells = self.width if dense else self.entries
         # Each part gives a sum for every column, which must not outweigh its own values.
-        length = max(BLOCK_CELLS / (cells + ROW_OVERHEAD), self.width / cells * ROW_OVERHEAD)
-        return slices(len(self) if rows is None else rows, int(length))
+        cells = max(BLOCK_CELLS, ROW_OVERHEAD * self.width, least)
+        return slices(
+            len(self) if rows is None else rows, int(cells / (self.entries + ROW_OVERHEAD))
+        )
 
     def sweep(
         self, theta: Array, visit: Visit, positions: Array | None = None, precise: bool = False
@@ -137,7 +143,7 @@ class Design:
         if not self.is_sparse:
             return np.arange(self.size), self
         chosen = [at for at, block in enumerate(self.blocks) if isinstance(block, Dense)]
-        part = Design([self.blocks[at] for at in chosen] or [Dense(np.empty((len(self), 0)))])
+        part = Design([self.blocks[at] for at in chosen] or [self._no_columns()])
         sources = np.r_[(0, *(self.spans[at] for at in chosen))]
         positions = np.r_[0, self._made_from(sources[1:])]
         if self.recombination is not None:
@@ -156,6 +162,15 @@ class Design:
     def after(self, sums: Array) -> Array:
         """Tᵀs: sums over the blocks' own columns, as sums over those of X."""
         return sums if self.recombination is None else self._transposed @ sums
+
+    def require_finite(self) -> None:
+        """Only a dense block can hide a bad value: `as_sparse` has looked at its own."""
+        for block in self.blocks:
+            if isinstance(block, Dense):
+                require_finite(block.values)
+
+    def _no_columns(self) -> Block:
+        return Dense(np.empty((len(self), 0)))
 
     def _made_from(self, sources: Array) -> Array:
         if self.recombination is None:
@@ -186,6 +201,13 @@ class Design:
             scores += block.times(coefficients[span])
         scores += coefficients[0]
         return scores
+
+
+def as_design(X: Any) -> Design:
+    """For what users pass as X, which has no column of ones."""
+    if isinstance(X, Design):
+        return X
+    return Design([Sparse(as_sparse(X)) if sparse.issparse(X) else Dense(as_matrix(X))])
 
 
 def _transposed_times(blocks: list[Block], vector: Array) -> Array:

@@ -1,27 +1,37 @@
-"""The cost and its gradient. Nothing here knows a solver.
+"""The cost, its gradient and its Hessian. Nothing here knows a solver.
 
-    J(θ) = (1/m) Σ wᵢ log(1 + exp(-tᵢ))  +  λ/(2m) Σ_{j≥1} θⱼ²
+With h = σ(Xθ), as the course writes them (X has its column of ones, and the sum spares θ₀):
 
-The margin tᵢ = sᵢ (θ₀ + xᵢ·θ₁..ₚ), with sᵢ = ±1 for the two classes, is positive where a row is on
-its own side of the boundary. Written in margins, every formula keeps its precision on both tails.
+    J(θ)  = (1/m) Σ [-y log h - (1 - y) log(1 - h)]  +  λ/(2m) Σ θⱼ²
+    ∇J(θ) = (1/m) Xᵀ(h - y)                          +  λ/m θ
+    H(θ)  = (1/m) Xᵀ diag(h (1 - h)) X               +  λ/m I
+
+Computed like that, h rounds to 0 or 1 and the logarithms fail. So let s = ±1 be a row's class, and
+t = s Xθ its margin, which is positive on its own side of the boundary. Since 1 - σ(z) = σ(-z):
+
+    -y log h - (1 - y) log(1 - h) = log(1 + e⁻ᵗ)      h - y = -s σ(-t)      h (1 - h) = σ(t) σ(-t)
+
+and each of these can be had from e^-|t|, which never overflows. A weight counts a row that many
+times, and an offset is added to its Xθ.
 """
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from logitflow.core import arrays
 from logitflow.core.arrays import Array
-from logitflow.core.products import precise_product
-from logitflow.errors import InputError
-from logitflow.runtime import parallel_map, single_threaded_blas
+from logitflow.core.blocks import Index
+from logitflow.core.design import Design
+from logitflow.core.gram import gram
+from logitflow.runtime import parallel_map, slices
 
 
 def loss_and_miss(margins: Array) -> tuple[Array, Array]:
-    """Each row's loss log(1 + exp(-t)), and σ(-t): the probability it gives the wrong class."""
-    tail = np.exp(-np.abs(margins))  # at most 1, so nothing overflows
+    """Each row's loss log(1 + e⁻ᵗ), and σ(-t): the probability that it gives the wrong class."""
+    tail = np.exp(-np.abs(margins))
     loss = np.log1p(tail)
     loss -= np.minimum(margins, 0.0)
     miss: Array = np.maximum(tail, margins < 0.0)
@@ -31,14 +41,13 @@ def loss_and_miss(margins: Array) -> tuple[Array, Array]:
 
 
 def variance(margins: Array) -> Array:
-    """σ(t) σ(-t): the second derivative of a row's loss."""
+    """h (1 - h)."""
     tail = np.exp(-np.abs(margins))
     tail /= np.square(1.0 + tail)
     return tail
 
 
-@dataclass(slots=True)
-class Point:
+class Point(NamedTuple):
     """The objective at one θ. The `loss` parts leave out the penalty."""
 
     theta: Array
@@ -49,113 +58,118 @@ class Point:
     gradient: Array
 
 
-@dataclass(slots=True)
-class Problem:
-    """The data and the penalty. X has no column of ones, and is never copied or changed."""
+class Rows(NamedTuple):
+    """Rows by position (None for all), and the weight of each in a Hessian."""
 
-    X: Array
-    signs: Array
+    positions: Array | None
+    weights: Array
+
+    def at(self, part: slice) -> Index:
+        return part if self.positions is None else self.positions[part]
+
+
+@dataclass(frozen=True, slots=True)
+class Objective:
+    design: Design
+    signs: Array  # s; solvers/far_rows.py shrinks some
     weights: Array | None
     total: float  # m, the sum of the weights
     lam: float
-    blocks: list[slice]
+    offset: Array | None = None
     precise: bool = False  # pay for products that survive cancellation
-    free: Array | None = (
-        None  # if not all: the positions in θ that may leave 0, the intercept first
-    )
-
-    rank_in_doubt: bool = False  # a term was left out that may only look redundant
 
     @classmethod
-    def of(cls, X: Array, positive: Array, weights: Array | None, lam: float) -> "Problem":
-        total = float(len(X) if weights is None else weights.sum())
+    def of(
+        cls,
+        design: Design,
+        positive: Array,
+        weights: Array | None = None,
+        lam: float = 0.0,
+        offset: Array | None = None,
+    ) -> "Objective":
         signs = positive * 2.0
         signs -= 1.0
-        return cls(X, signs, weights, total, lam, arrays.row_blocks(X))
-
-    @property
-    def size(self) -> int:
-        """The number of coefficients, with the intercept."""
-        return int(self.X.shape[1]) + 1
-
-    def free_positions(self) -> Array:
-        return np.arange(self.size) if self.free is None else self.free
-
-    def counted(self) -> Array:
-        """Which rows take part: those with a weight above 0."""
-        return np.ones(len(self.X), bool) if self.weights is None else self.weights > 0
-
-    def weighted(self, values: Array, rows: slice | Array) -> Array:
-        return values if self.weights is None else values * self.weights[rows]
+        total = float(len(design) if weights is None else weights.sum())
+        return cls(design, signs, weights, total, lam, offset)
 
     def evaluate(self, theta: Array) -> Point:
-        """The cost and gradient, in one pass over X."""
-        margins = np.empty(len(self.X))
-        intercept, slopes = theta[0], theta[1:]
+        """J and ∇J, in one pass over X."""
+        margins = np.empty(len(self.signs))
 
-        def sums_over(rows: slice) -> Array:
-            block, signs = self.X[rows].astype(float, copy=False), self.signs[rows]
-            if self.precise:
-                scores = precise_product(block, slopes, intercept)
-            else:
-                scores = block @ slopes + intercept
+        def errors_and_loss(rows: slice, scores: Array) -> tuple[Array, float]:
+            if self.offset is not None:
+                scores += self.offset[rows]
+            signs = self.signs[rows]
             loss, miss = loss_and_miss(np.multiply(scores, signs, out=margins[rows]))
-            residuals = self.weighted(miss * signs, rows)  # w (y - σ(z))
-            sums = np.empty(len(theta) + 1)
-            sums[0] = np.add.reduce(self.weighted(loss, rows))
-            if self.precise:
-                sums[1] = precise_product(np.ones((1, len(block))), residuals)[0]
-                sums[2:] = precise_product(block.T, residuals)
-            else:
-                sums[1] = np.add.reduce(residuals)
-                sums[2:] = residuals @ block
-            return sums
+            miss *= signs  # y - h
+            return self.weighted(miss, rows), float(np.add.reduce(self.weighted(loss, rows)))
 
-        parts = parallel_map(sums_over, self.blocks)
-        sums = parts[0] if len(parts) == 1 else np.add.reduce(parts)
-        return self.penalised(theta, margins, sums.item(0) / self.total, sums[1:] / -self.total)
+        sums, loss = self.design.sweep(theta, errors_and_loss, None, self.precise)
+        return self.penalised(theta, margins, loss / self.total, sums / -self.total)
 
     def penalised(self, theta: Array, margins: Array, loss: float, loss_gradient: Array) -> Point:
-        """Add the penalty, which spares the intercept."""
         if not self.lam:
             return Point(theta, margins, loss, loss_gradient, loss, loss_gradient)
-        gradient = theta * (self.lam / self.total)
-        gradient[0] = 0.0
+        gradient = self.penalty(theta / self.total)
         cost = loss + 0.5 * float(gradient.dot(theta))
         gradient += loss_gradient
         return Point(theta, margins, loss, loss_gradient, cost, gradient)
 
+    def penalty(self, vector: Array) -> Array:
+        """λ times a vector, but 0 for the intercept."""
+        product = vector * self.lam
+        product[0] = 0.0
+        return product
+
+    def hessian_rows(self, margins: Array) -> Rows:
+        """Every row with its h (1 - h)."""
+        if len(margins) <= arrays.RUN:
+            return Rows(None, self.weighted(variance(margins)))
+        weights = np.empty(len(margins))
+
+        def fill(rows: slice) -> None:
+            weights[rows] = self.weighted(variance(margins[rows]), rows)
+
+        parallel_map(fill, slices(len(margins), arrays.RUN))
+        return Rows(None, weights)
+
+    def roots(self, rows: Rows) -> Array:
+        """The factors that turn these rows of X into A, with AᵀA = Xᵀ diag(h (1 - h)) X."""
+        return np.sqrt(rows.weights) * self.signs[rows.at(slice(None))]
+
+    def loss_hessian(self, rows: Rows, single: bool = False) -> Array:
+        """Xᵀ diag(h (1 - h)) X: m H without the penalty."""
+        return gram(self.design, self.roots(rows), rows.positions, single)
+
+    def hessian_times(self, rows: Rows, vector: Array) -> Array:
+        """m H v, in one pass and without forming H."""
+
+        def scaled(part: slice, scores: Array) -> tuple[Array, float]:
+            signs = self.signs[rows.at(part)]
+            for factor in (signs, rows.weights[part], signs):
+                scores *= factor
+            return scores, 0.0
+
+        sums = self.design.sweep(vector, scaled, rows.positions, self.precise)[0]
+        return sums + self.penalty(vector)
+
     def origin(self) -> Point:
-        """The point θ = 0, where every probability is ½. Its gradient sums every cell of X, which
-        checks them for free."""
-        residuals = self.weighted(self.signs, slice(None))
+        """The point θ = 0, where every h is ½. Its gradient sums every cell of X, which checks them
+        for free."""
+        theta = np.zeros(self.design.size)
         with np.errstate(invalid="ignore", over="ignore"):
-            sums = parallel_map(lambda rows: residuals[rows] @ self.X[rows], self.blocks)
-            gradient = np.concatenate(([np.add.reduce(residuals)], np.add.reduce(sums)))
-            gradient /= -2 * self.total
-            if not gradient.dot(gradient) < 1e270:
-                arrays.require_finite(self.X)
-        counted = self.total if self.weights is None else self.weights.sum()
-        loss = math.log(2) * float(counted / self.total)
-        return self.penalised(np.zeros(self.size), np.zeros(len(self.X)), loss, gradient)
+            gradient = self.design.transposed_times(self.weighted(self.signs)) / (-2 * self.total)
+            if not gradient.dot(gradient) < arrays.SUSPICIOUS_SQUARE:
+                self.design.require_finite()
+        if self.offset is not None:
+            return self.evaluate(theta)
+        counted = self.total if self.weights is None else float(self.weights.sum())
+        loss = math.log(2) * (counted / self.total)
+        return self.penalised(theta, np.zeros(len(self.signs)), loss, gradient)
 
+    def counted(self) -> Array:
+        """Which rows take part: those with a weight above 0."""
+        return np.ones(len(self.signs), bool) if self.weights is None else self.weights > 0
 
-def checked_problem(X: ArrayLike, y: ArrayLike, lam: float, weights: ArrayLike | None) -> Problem:
-    matrix = arrays.as_matrix(X)
-    rows = len(matrix)
-    if rows == 0:
-        raise InputError("X has no rows")
-    positive = arrays.as_labels(y, rows)
-    return Problem.of(matrix, positive, arrays.as_weights(weights, rows), arrays.as_penalty(lam))
-
-
-@single_threaded_blas
-def cost_and_gradient(
-    theta: ArrayLike, X: ArrayLike, y: ArrayLike, lam: float = 0.0, weights: ArrayLike | None = None
-) -> tuple[float, Array]:
-    """J(θ) and its gradient. `theta` has the intercept first; X has no column of ones."""
-    problem = checked_problem(X, y, lam, weights)
-    arrays.require_finite(problem.X)
-    problem.precise = True
-    point = problem.evaluate(arrays.as_theta(theta, problem.size - 1))
-    return point.cost, point.gradient
+    def weighted(self, values: Array, rows: Index = slice(None)) -> Array:
+        return values if self.weights is None else values * self.weights[rows]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from logitflow.core import arrays
 from logitflow.core.arrays import Array
 from logitflow.core.blocks import Dense
-from logitflow.core.design import Design
+from logitflow.core.design import Design, as_design
 from logitflow.errors import InputError
 from logitflow.runtime import parallel_map
 
@@ -22,7 +22,7 @@ def sigmoid(z: ArrayLike) -> Array:
 
 def scores(theta: Array, X: Array | Design, positions: Array | None = None) -> Array:
     """The log-odds θ₀ + x·θ₁..ₚ of each row, or of the rows at `positions`."""
-    design = X if isinstance(X, Design) else Design([Dense(X)])
+    design = as_design(X)
     coefficients = design.before(theta)
     result = np.zeros(len(design if positions is None else positions))
 
@@ -41,20 +41,24 @@ def scores(theta: Array, X: Array | Design, positions: Array | None = None) -> A
     return result
 
 
-def predict_proba(theta: ArrayLike, X: ArrayLike) -> Array:
+def predict_proba(theta: ArrayLike, X: ArrayLike, offset: ArrayLike | None = None) -> Array:
     """The probability that each row is positive."""
-    matrix = arrays.as_matrix(X)
-    log_odds = scores(arrays.as_theta(theta, matrix.shape[1]), matrix)
+    design = as_design(X)
+    log_odds = scores(arrays.as_theta(theta, design.size - 1), design)
     if not np.isfinite(log_odds).all():
-        arrays.require_finite(matrix)
+        design.require_finite()
+    if offset is not None:
+        log_odds += arrays.as_offset(offset, len(design))
     return sigmoid(log_odds)
 
 
-def predict(theta: ArrayLike, X: ArrayLike, threshold: float = 0.5) -> Array:
+def predict(
+    theta: ArrayLike, X: ArrayLike, threshold: float = 0.5, offset: ArrayLike | None = None
+) -> Array:
     """1 where the probability is at least `threshold`, else 0."""
     if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise InputError(f"threshold must be between 0 and 1, but is {threshold}")
-    return (predict_proba(theta, X) >= threshold).astype(int)
+    return (predict_proba(theta, X, offset) >= threshold).astype(int)
 
 
 def accuracy(y: ArrayLike, predicted: ArrayLike, weights: ArrayLike | None = None) -> float:

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.linalg import lapack
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Problem, variance
+from logitflow.core.curvature import Factored
+from logitflow.core.design import as_design
+from logitflow.core.objective import Objective
 from logitflow.model import Model
 from logitflow.runtime import single_threaded_blas
-from logitflow.solvers.curvature import Curvature
-from logitflow.solvers.sampling import Rows
 
 _Z95 = NormalDist().inv_cdf(0.975)
 _FIT_STATISTICS = ("deviance", "null_deviance", "aic", "lr_statistic", "lr_df", "lr_p_value")
@@ -53,17 +53,17 @@ def _row(term: str, estimate: float, error: float | None, note: str | None) -> d
     }
 
 
-def _fit_statistics(problem: Problem, cost: float) -> dict[str, Any]:
+def _fit_statistics(problem: Objective, cost: float) -> dict[str, Any]:
     from scipy.special import chdtrc
 
     share = float(np.average(problem.signs > 0, weights=problem.weights))
     deviance = 2 * problem.total * cost
     null = -2 * problem.total * (share * math.log(share) + (1 - share) * math.log1p(-share))
-    gain, df = max(null - deviance, 0.0), problem.size - 1
+    gain, df = max(null - deviance, 0.0), problem.design.size - 1
     values = (
         deviance,
         null,
-        deviance + 2 * problem.size,
+        deviance + 2 * problem.design.size,
         gain,
         df,
         float(chdtrc(df, gain)) if df else None,
@@ -80,8 +80,8 @@ def describe_coefficients(
     statistics: dict[str, Any] = dict.fromkeys(_FIT_STATISTICS)
     reason = _why_not_valid(model)
     if reason is None:
-        problem = Problem.of(X, positive, weights, 0.0)
-        hessian = Curvature(problem, Rows(None, problem.weighted(variance(log_odds), slice(None))))
+        problem = Objective.of(as_design(X), positive, weights)
+        hessian = Factored.of(problem, problem.hessian_rows(log_odds))
         # The covariance is (RᵀR)⁻¹, so a standard error is the length of a row of R⁻¹.
         inverse = lapack.dtrtri(hessian.factor)[0]
         errors = np.linalg.norm(inverse, axis=1).tolist()

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Problem
+from logitflow.core.design import as_design
+from logitflow.core.objective import Objective
 from logitflow.core.prediction import scores
 from logitflow.data.observations import Observations
 from logitflow.data.splits import smallest_class, split
@@ -17,7 +18,7 @@ from logitflow.evaluation.metrics import Predictions, decision_threshold, reache
 from logitflow.model import Model
 from logitflow.names import counted, listing
 from logitflow.runtime import single_threaded_blas
-from logitflow.solvers.fitting import Fitter
+from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.starts import Start, for_folds
 
 
@@ -61,8 +62,13 @@ def _starts(rows: Observations, folds: Sequence[Fold], full: Model) -> Sequence[
     thetas = [np.array([known.get(term, 0.0) for term in fold.terms]) for fold in folds]
     if any(fold.X is not folds[0].X for fold in folds):
         return [Start(theta) for theta in thetas]
-    problem = Problem.of(folds[0].X, rows.positive, rows.weights(), full.saved["lambda"])
-    return for_folds(problem, thetas[0], [fold.held_out for fold in folds])
+    design, lam = as_design(folds[0].X), full.saved["lambda"]
+    whole = Objective.of(design, rows.positive, rows.weights(), lam)
+    parts = [
+        Objective.of(design, rows.positive, training_weights(rows, fold.held_out), lam)
+        for fold in folds
+    ]
+    return for_folds(whole, thetas[0], parts, thetas)
 
 
 def _note(statuses: list[str]) -> str | None:
@@ -100,10 +106,8 @@ def cross_validate(
     parts, by_fold = [], []
     for number, (fold, start) in enumerate(zip(folds, _starts(rows, folds, full), strict=True), 1):
         weights = training_weights(rows, fold.held_out)
-        fitter = Fitter(
-            Problem.of(fold.X, positive, weights, 0.0), "newton", tolerance, max_iter, explain=False
-        )
-        fit = fitter.fit(full.saved["lambda"], start)
+        objective = Objective.of(as_design(fold.X), positive, weights, full.saved["lambda"])
+        fit = minimise(objective, Settings("newton", tolerance, max_iter, explain=False), start)
         held = np.flatnonzero(fold.held_out)
         log_odds = scores(fit.theta, fold.X, held)
         cut = decision_threshold(threshold, positive, weights)

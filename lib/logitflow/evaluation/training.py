@@ -1,12 +1,13 @@
 """Fit a dataset's features, and say in plain words how the fit ended."""
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Problem
+from logitflow.core.design import as_design
+from logitflow.core.objective import Objective
 from logitflow.data.encoder import Encoder
 from logitflow.data.observations import Observations
 from logitflow.names import listing
 from logitflow.runtime import single_threaded_blas
-from logitflow.solvers.fitting import Fitter
+from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.result import FitResult
 
 
@@ -14,8 +15,8 @@ from logitflow.solvers.result import FitResult
 def train(
     X: Array, rows: Observations, lam: float, solver: str, tolerance: float, max_iter: int
 ) -> FitResult:
-    problem = Problem.of(X, rows.positive, rows.weights(), lam)
-    return Fitter(problem, solver, tolerance, max_iter).fit(lam)
+    objective = Objective.of(as_design(X), rows.positive, rows.weights(), lam)
+    return minimise(objective, Settings(solver, tolerance, max_iter))
 
 
 def explain(fit: FitResult, encoder: Encoder, rows: int) -> str | None:

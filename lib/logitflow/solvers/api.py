@@ -1,49 +1,65 @@
-"""`fit` and `fit_path`, with the checks of their arguments."""
+"""The public functions on an objective, with the checks of their arguments."""
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from logitflow import limits
 from logitflow.core import arrays
-from logitflow.core.objective import checked_problem
+from logitflow.core.arrays import Array
+from logitflow.core.blocks import Dense
+from logitflow.core.design import as_design
+from logitflow.core.objective import Objective
 from logitflow.errors import InputError
 from logitflow.runtime import single_threaded_blas
-from logitflow.solvers.directions import SOLVERS
-from logitflow.solvers.fitting import Fitter
-from logitflow.solvers.result import FitResult
+from logitflow.solvers.certify import certificate
+from logitflow.solvers.fitting import SOLVERS, Fitter, Settings
+from logitflow.solvers.result import Certificate, FitResult
 
-TOLERANCE = 1e-12
-MAX_ITER = 400
+Vector = ArrayLike | None
 
 
-def _checked_fitter(
-    X: ArrayLike,
-    y: ArrayLike,
-    weights: ArrayLike | None,
-    solver: str,
-    tolerance: float,
-    max_iter: int,
-) -> Fitter:
+def _objective(
+    X: ArrayLike, y: ArrayLike, lam: float, weights: Vector, offset: Vector
+) -> Objective:
+    design = as_design(X)
+    if not (rows := len(design)):
+        raise InputError("X has no rows")
+    return Objective.of(
+        design,
+        arrays.as_labels(y, rows),
+        arrays.as_weights(weights, rows),
+        arrays.as_penalty(lam),
+        arrays.as_offset(offset, rows),
+    )
+
+
+def _require_both_classes(objective: Objective) -> None:
+    signs = objective.signs if objective.weights is None else objective.signs[objective.counted()]
+    if abs(np.add.reduce(signs)) == len(signs):
+        raise InputError(f"y has only one class: all {len(signs)} rows that count have one label")
+
+
+def _fitter(objective: Objective, solver: str, tolerance: float, max_iter: int) -> Fitter:
     if solver not in SOLVERS:
         raise InputError(f"solver must be one of {', '.join(SOLVERS)}, but is {solver!r}")
     if not (isinstance(tolerance, Real) and 1e-16 <= float(tolerance) < 1):
         raise InputError(f"tolerance must be from 1e-16 to below 1, but is {tolerance!r}")
     if not isinstance(max_iter, Integral) or max_iter < 0:
         raise InputError(f"max_iter must be a whole number, 0 or more, but is {max_iter!r}")
-    problem = checked_problem(X, y, 0.0, weights)
-    signs = problem.signs if problem.weights is None else problem.signs[problem.counted()]
-    if abs(np.add.reduce(signs)) == len(signs):
-        raise InputError(f"y has only one class: all {len(signs)} rows that count have one label")
-    first_column = problem.X[:, :1]
-    if first_column.size and first_column[0, 0] == 1 and (first_column == 1).all():
+    _require_both_classes(objective)
+    block = objective.design.blocks[0]
+    first = block.values[:, :1] if isinstance(block, Dense) else np.empty(0)
+    if first.size and first[0, 0] == 1 and (first == 1).all():
         warnings.warn(
             "the first column of X is all ones, but fit adds the intercept itself: leave it out",
             stacklevel=4,
         )
-    return Fitter(problem, solver, tolerance, max_iter)
+    return Fitter(objective, Settings(solver, tolerance, max_iter))
 
 
 @single_threaded_blas
@@ -52,13 +68,15 @@ def fit(
     y: ArrayLike,
     lam: float = 0.0,
     solver: str = "newton",
-    weights: ArrayLike | None = None,
-    tolerance: float = TOLERANCE,
-    max_iter: int = MAX_ITER,
+    weights: Vector = None,
+    tolerance: float = Settings.tolerance,
+    max_iter: int = Settings.max_iter,
+    offset: Vector = None,
 ) -> FitResult:
-    """Minimise the cost from θ = 0. X has no column of ones; `weights` count repeats of a row."""
-    lam = arrays.as_penalty(lam)
-    return _checked_fitter(X, y, weights, solver, tolerance, max_iter).fit(lam)
+    """Minimise the cost from θ = 0. X has no column of ones, and may be a SciPy sparse matrix.
+    `weights` count repeats of a row, and `offset` is added to each row's log-odds."""
+    objective = _objective(X, y, lam, weights, offset)
+    return _fitter(objective, solver, tolerance, max_iter).fit(objective.lam)
 
 
 @single_threaded_blas
@@ -67,14 +85,51 @@ def fit_path(
     y: ArrayLike,
     lams: Iterable[float],
     solver: str = "newton",
-    weights: ArrayLike | None = None,
-    tolerance: float = TOLERANCE,
-    max_iter: int = MAX_ITER,
+    weights: Vector = None,
+    tolerance: float = Settings.tolerance,
+    max_iter: int = Settings.max_iter,
+    offset: Vector = None,
 ) -> list[FitResult]:
     """A fit for each λ, in the order given. Each starts from the fit at the next larger λ."""
     if not np.iterable(lams):
         raise InputError(f"lams must be a list of numbers, but is {lams!r}")
     penalties = [arrays.as_penalty(lam) for lam in lams]
-    fitter = _checked_fitter(X, y, weights, solver, tolerance, max_iter)
+    objective = _objective(X, y, 0.0, weights, offset)
+    limits.check_unpenalised(
+        min(penalties, default=1.0), len(objective.design), objective.design.size - 1
+    )
+    fitter = _fitter(objective, solver, tolerance, max_iter)
     results = {lam: fitter.fit(lam) for lam in sorted(set(penalties), reverse=True)}
     return [results[lam] for lam in penalties]
+
+
+@single_threaded_blas
+def cost_and_gradient(
+    theta: ArrayLike,
+    X: ArrayLike,
+    y: ArrayLike,
+    lam: float = 0.0,
+    weights: Vector = None,
+    offset: Vector = None,
+) -> tuple[float, Array]:
+    """J(θ) and its gradient. `theta` has the intercept first; X has no column of ones."""
+    objective = replace(_objective(X, y, lam, weights, offset), precise=True)
+    objective.design.require_finite()
+    point = objective.evaluate(arrays.as_theta(theta, objective.design.size - 1))
+    return point.cost, point.gradient
+
+
+@single_threaded_blas
+def certify(
+    theta: ArrayLike,
+    X: ArrayLike,
+    y: ArrayLike,
+    lam: float = 0.0,
+    weights: Vector = None,
+    offset: Vector = None,
+) -> Certificate:
+    """Prove how near the optimum a θ is, whichever program found it."""
+    objective = _objective(X, y, lam, weights, offset)
+    objective.design.require_finite()
+    _require_both_classes(objective)
+    return certificate(objective, arrays.as_theta(theta, objective.design.size - 1))

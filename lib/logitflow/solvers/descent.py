@@ -1,22 +1,21 @@
-"""The one iteration loop: find a direction, try to prove the optimum, take a step."""
+"""Run a solver until the certificate is satisfied, or something is wrong."""
 
 import math
 from enum import Enum, auto
+from typing import NamedTuple
 
 from scipy.linalg import blas
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Point, Problem
+from logitflow.core.certificate import UNUSABLE, bound, decrement, slack
+from logitflow.core.curvature import SUSPECT, Curvature
+from logitflow.core.objective import Objective, Point
 from logitflow.runtime import tick
-from logitflow.solvers.curvature import SUSPECT, UNUSABLE
-from logitflow.solvers.directions import Directions
-from logitflow.solvers.line_search import line_search
+from logitflow.solvers.iterate import Iterate, Solver
 
 FLAT = 1e-9  # a step that promises less than this share of one row's weight is on a plateau
-SMALL_STEP = 1e-4  # the proof is not tried while a step promises more than this share of J
-BOUNDLESS = 1e100  # a step that promises this much would only overflow
+SMALL_STEP = 1e-4  # no proof succeeds while a step promises more than this share of J
 PATIENCE = 50  # steps after which a wary descent asks what is wrong
-PLAIN_STEPS = 8  # steps for which a unit step is taken even if a longer one would gain more
 
 
 class Stop(Enum):
@@ -27,100 +26,103 @@ class Stop(Enum):
     MAX_ITER = auto()
 
 
-def separates(problem: Problem, point: Point) -> bool:
-    if problem.weights is None:
-        return bool(point.margins.min() > 0)
-    return bool(point.margins.min(where=problem.counted(), initial=math.inf) > 0)
+class Ending(NamedTuple):
+    stop: Stop
+    last: Iterate
+    gap: float  # proved if CONVERGED, else an estimate
+    curvature: Curvature  # the latest, whether the solver's or the certificate's
+
+    @property
+    def point(self) -> Point:
+        return self.last.point
+
+
+def separates(objective: Objective, point: Point) -> bool:
+    """Does Xθ alone put every row on its own side?"""
+    margins = point.margins
+    if objective.offset is not None:
+        margins = margins - objective.signs * objective.offset
+    if objective.weights is None:
+        return bool(margins.min() > 0)
+    return bool(margins.min(where=objective.counted(), initial=math.inf) > 0)
 
 
 class Descent:
-    """One fit in progress. It can be stopped, moved to a related problem, and continued."""
+    """One fit's budget of iterations and its trace, over however many runs it takes."""
 
-    def __init__(self, problem: Problem, point: Point, directions: Directions, max_iter: int):
-        self.problem = problem
-        self.point = point
-        self.directions = directions
+    def __init__(self, solver: Solver, max_iter: int, first: Point) -> None:
+        self.solver = solver
         self.max_iter = max_iter
-        self.gap = math.inf
-        self.history = [(point.cost, blas.dnrm2(point.gradient))]
+        self.history: list[tuple[float, float]] = []
+        self.factorisations = 0
+        self.method = ""
+        self.record(first)
 
     @property
     def iterations(self) -> int:
         return len(self.history) - 1
 
-    @property
-    def slack(self) -> float:
-        """About how much larger than the decrement the proved gap will be."""
-        return len(self.problem.X) / max(1, len(self.directions.curvature.rows.weights))
-
-    def move_to(self, point: Point) -> None:
-        self.point = point
+    def record(self, point: Point) -> None:
         self.history.append((point.cost, blas.dnrm2(point.gradient)))
 
-    def try_guess(self, theta: Array | None) -> None:
-        """Move to `theta`, as an iteration, if its cost is lower."""
-        if theta is not None and self.iterations < self.max_iter:
-            point = self.problem.evaluate(theta)
-            if point.cost < self.point.cost:
-                self.move_to(point)
-                self.directions.jumped()
+    def better(self, objective: Objective, point: Point, guess: Array | None) -> Point:
+        """The guess, as an iteration, if its cost is lower."""
+        if guess is not None and self.iterations < self.max_iter:
+            guessed = objective.evaluate(guess)
+            if guessed.cost < point.cost:
+                self.record(guessed)
+                return guessed
+        return point
 
-    def switch(self, problem: Problem, point: Point) -> None:
-        """Continue on another form of the problem, with a new curvature model."""
-        self.problem, self.point = problem, point
-        self.directions.built_at = None
-
-    def run(self, tolerance: float, wary: bool = False, prove: bool = True) -> Stop:
-        """Iterate. A `wary` run stops at the first sign of trouble, for the caller to diagnose."""
-        problem, directions = self.problem, self.directions
-        weights = problem.weights
+    def run(
+        self,
+        objective: Objective,
+        start: Iterate,
+        tolerance: float,
+        wary: bool = False,
+        prove: bool = True,
+    ) -> Ending:
+        """A `wary` run stops at the first sign of trouble, for the caller to diagnose."""
+        weights = objective.weights
         lightest = 1.0 if weights is None else weights.min(where=weights > 0, initial=math.inf)
-        first = self.iterations
-        while True:
-            point = self.point
+        solvers_own, stop = start.curvature, Stop.STALLED
+        for steps, last in enumerate(self.solver(objective, start)):
+            point = last.point
+            assert last.curvature is not None
+            if not steps or last.curvature is not solvers_own:
+                self.factorisations += last.curvature is not solvers_own
+                curvature = solvers_own = last.curvature
+            if steps:
+                self.record(point)
             tick(f"iteration {self.iterations}")
-            if problem.lam == 0 and separates(problem, point):
-                return Stop.SEPARATING
-
-            direction = directions.direction(problem, point)
-            decrement = -float(point.gradient.dot(direction))
-            # An estimate, until a proof replaces it.
-            usable = decrement >= 0 and directions.curvature.condition <= UNUSABLE
-            self.gap = decrement / 2 if usable else math.inf
-            steps = self.iterations - first
-            if wary and (directions.curvature.condition > SUSPECT or steps >= PATIENCE):
-                return Stop.SUSPICIOUS
-
-            allowed = tolerance * point.cost
-            flat = decrement <= FLAT * min(point.cost, lightest / problem.total)
-            slack = self.slack
-            if not prove and decrement <= allowed:
-                return Stop.CONVERGED
-            # A sample's rows must make up for all, so the proof needs a step that much smaller.
-            if flat or decrement * slack <= min(allowed, SMALL_STEP * point.cost / slack):
-                gap = directions.curvature.duality_gap(problem, point)
+            promise, allowed = decrement(point, curvature), tolerance * point.cost
+            plateau = FLAT * min(point.cost, lightest / objective.total)
+            if objective.lam == 0 and separates(objective, point):
+                stop = Stop.SEPARATING
+                break
+            if wary and (curvature.condition > SUSPECT or steps >= PATIENCE):
+                stop = Stop.SUSPICIOUS
+                break
+            if not prove and promise <= allowed:
+                return Ending(Stop.CONVERGED, last, promise, curvature)
+            loose = slack(curvature)
+            if promise <= plateau or promise * loose <= min(
+                allowed, SMALL_STEP * point.cost / loose
+            ):
+                gap, curvature = bound(objective, point, allowed, curvature)
                 if gap <= allowed:
-                    self.gap = gap
-                    return Stop.CONVERGED
-                poor_model = gap > 30 * slack * decrement and (flat or directions.age)
-                if poor_model and directions.sharpen(problem, point):
-                    continue
-                if wary and flat and gap == math.inf:
-                    return Stop.SUSPICIOUS
+                    stop = Stop.CONVERGED
+                    break
+                if wary and gap == math.inf and decrement(point, curvature) <= plateau:
+                    stop = Stop.SUSPICIOUS
+                    break
             if self.iterations >= self.max_iter:
-                return Stop.MAX_ITER
-
-            flatten = 0.9 if steps < PLAIN_STEPS else 0.3
-            length = 1.0
-            if not (self.iterations or directions.is_textbook or point.theta.any()):
-                # The first step from 0 is a least-squares fit whose R² is the decrement. For
-                # normally distributed classes, the optimum is 1 / (1 - R²) times as far.
-                length /= max(1 - decrement, 0.4)
-            found = 0 < decrement < BOUNDLESS and line_search(
-                problem, point, direction, -decrement, flatten, length
-            )
-            if found:
-                directions.stepped(found[1], decrement)
-                self.move_to(found[0])
-            elif not (directions.sharpen(problem, point) or directions.damp(problem, point)):
-                return Stop.STALLED
+                stop = Stop.MAX_ITER
+                break
+        else:  # the solver can go no further, which may be because it has arrived
+            gap, curvature = bound(objective, point, allowed, None)
+            stop = Stop.CONVERGED if gap <= allowed else stop
+        if stop is not Stop.CONVERGED:
+            gap = decrement(point, curvature) / 2 if curvature.condition <= UNUSABLE else math.inf
+        self.method = f"{last.method}, {(solvers_own or curvature).name}"
+        return Ending(stop, last, gap, curvature)

@@ -3,41 +3,54 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from logitflow.core import arrays
+from logitflow import limits
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Point, Problem, loss_and_miss, variance
-from logitflow.solvers import starts
+from logitflow.core.blocks import Dense
+from logitflow.core.certificate import decrement, slack
+from logitflow.core.curvature import FEW_TERMS, Factored, suits_single
+from logitflow.core.design import Design
+from logitflow.core.objective import Objective
+from logitflow.solvers import reductions, starts
+from logitflow.solvers.bfgs import bfgs
 from logitflow.solvers.descent import Descent
-from logitflow.solvers.directions import SOLVERS
-from logitflow.solvers.reductions import GramRowSpace, MergedTwins, OrthogonalRowSpace, Reduction
+from logitflow.solvers.iterate import Iterate, Solver
+from logitflow.solvers.newton import newton
+from logitflow.solvers.reductions import Reduction
 from logitflow.solvers.result import FitResult, as_trace
-from logitflow.solvers.solve import solve
+from logitflow.solvers.solve import Task, solve
 from logitflow.solvers.starts import Start
 
-MOST_DIRECT_COLUMNS = 2_000  # for a wide X whose row space has not given a proof
+SOLVERS: dict[str, Solver] = {"newton": newton, "bfgs": bfgs}
 PATH_MEMORY = 6  # earlier fits that the next one's start is mixed from
 
 
+@dataclass(frozen=True)
+class Settings:
+    solver: str = "newton"
+    tolerance: float = 1e-12
+    max_iter: int = 400
+    explain: bool = True  # name the terms behind a separation
+
+
+def minimise(objective: Objective, settings: Settings, start: Start | None = None) -> FitResult:
+    return Fitter(objective, settings).fit(objective.lam, start)
+
+
 class Fitter:
-    def __init__(
-        self, problem: Problem, solver: str, tolerance: float, max_iter: int, explain: bool = True
-    ) -> None:
-        self.problem = problem
-        self.solver = solver
-        self.tolerance = tolerance
-        self.max_iter = max_iter
-        self.explain = explain
-        self.margins = np.empty(0)  # of the last fit
-        self._last: Descent | None = None
-        self._solved: deque[starts.Solved] = deque(maxlen=min(PATH_MEMORY, problem.size))
+    def __init__(self, objective: Objective, settings: Settings) -> None:
+        self.objective = objective
+        self.settings = settings
+        self._last: Iterate | None = None
+        self._solved: deque[starts.Solved] = deque(maxlen=min(PATH_MEMORY, objective.design.size))
         self._reduced: dict[Reduction, Fitter] = {}
 
     def fit(self, lam: float, start: Start | None = None) -> FitResult:
+        limits.check_unpenalised(lam, len(self.objective.design), self.objective.design.size - 1)
         results = []
         for result in self._attempts(lam, start):
             if result.status in ("converged", "separated"):
@@ -47,13 +60,13 @@ class Fitter:
 
     def _attempts(self, lam: float, start: Start | None) -> Iterator[FitResult]:
         """The ways to fit, fastest first."""
-        X = self.problem.X
-        wide = lam > 0 and X.shape[1] > len(X)
-        if wide:
+        design = self.objective.design
+        reducible = lam > 0 and not design.is_sparse
+        if reducible and design.size - 1 > len(design):
             if self._gram_space.suits(lam):
                 yield self._fit_reduced(self._gram_space, lam, start)
             yield self._fit_reduced(self._orthogonal_space, lam, start)
-            if X.shape[1] > MOST_DIRECT_COLUMNS:
+            if design.size > FEW_TERMS:
                 return
         warm = start is not None or self._last is not None
         result = self._fit_directly(lam, start)
@@ -62,85 +75,105 @@ class Fitter:
             # that has seen the held-out rows.
             result = self._fit_directly(lam, None)
         yield result
-        if lam > 0 and result.status == "stalled" and self._twins.reduced.shape != X.shape:
+        if reducible and result.status == "stalled" and self._twins.saves_columns:
             yield self._fit_reduced(self._twins, lam, None)
 
     def _fit_directly(self, lam: float, start: Start | None) -> FitResult:
-        descent = self._begin(replace(self.problem, lam=lam), start)
-        verdict = solve(descent, self.tolerance, self.explain)
-        problem, directions, point = descent.problem, descent.directions, descent.point
-        self._last = descent if verdict.status == "converged" and not problem.precise else None
-        self.margins = point.margins
-        descent.history[-1] = (point.cost, descent.history[-1][1])
-        method = directions.describe()
-        if directions.builds or directions.built_at:
-            method += f", {directions.curvature.factorisation}"
+        objective = replace(self.objective, lam=lam)
+        if self._last is None:
+            self._solved.clear()
+            descent, first = self._begin(objective, start)
+        else:
+            descent, first = self._continue(objective, self._last)
+        task = Task(descent, self.settings.tolerance, self.settings.explain)
+        outcome = solve(task, objective, first)
+        self._last = outcome.last
+        descent.history[-1] = (outcome.cost, descent.history[-1][1])
         return FitResult(
-            theta=point.theta + 0.0,  # a copy, and without negative zeros
-            cost=point.cost,
-            status=verdict.status,
-            gap=descent.gap,
+            theta=outcome.theta + 0.0,  # a copy, and without negative zeros
+            cost=outcome.cost,
+            status=outcome.status,
+            gap=outcome.gap,
             iterations=descent.iterations,
             trace=as_trace(descent.history),
             lam=lam,
-            solver=self.solver,
-            method=method + (", precise products" if problem.precise else ""),
-            factorisations=directions.builds,
-            separation=verdict.separation,
-            separating_terms=verdict.separating_terms,
-            redundant_terms=_redundant_terms(problem),
+            solver=self.settings.solver,
+            method=(descent.method or "no steps needed") + ", precise products" * outcome.precise,
+            factorisations=descent.factorisations,
+            separation=(
+                None if outcome.direction is None else "complete" if outcome.complete else "partial"
+            ),
+            separating_terms=tuple(outcome.separating.tolist()),
+            redundant_terms=tuple(outcome.redundant.tolist()),
+            direction=outcome.direction,
         )
 
-    def _begin(self, problem: Problem, start: Start | None) -> Descent:
-        kind, last = SOLVERS[self.solver], self._last
-        if last is None:
-            self._solved.clear()
-            if start and (point := problem.evaluate(start.theta)).cost < math.log(2):  # beats θ = 0
-                directions = kind(problem)
-                directions.rebuild(problem, point, start.gram)
-                return Descent(problem, point, directions, self.max_iter)
-            descent = Descent(problem, problem.origin(), kind(problem), self.max_iter)
-            descent.try_guess(starts.from_miniature(problem, kind))
-            return descent
-        point, directions = last.point, last.directions
+    def _begin(self, objective: Objective, start: Start | None) -> tuple[Descent, Iterate]:
+        solver, max_iter = SOLVERS[self.settings.solver], self.settings.max_iter
+        if start and (point := objective.evaluate(start.theta)).cost < math.log(2):  # beats θ = 0
+            curvature = None
+            if start.margins is not None and solver is newton:
+                rows = objective.hessian_rows(start.margins)
+                curvature = Factored.of(objective, rows, suits_single(objective), start.gram)
+            return Descent(solver, max_iter, point), Iterate(point, curvature)
+        point = objective.origin()
+        descent = Descent(solver, max_iter, point)
+        guess = starts.from_miniature(objective, solver)
+        return descent, Iterate(descent.better(objective, point, guess))
+
+    def _continue(self, objective: Objective, last: Iterate) -> tuple[Descent, Iterate]:
+        assert last.curvature is not None
+        point, curvature = last.point, last.curvature.with_penalty(objective)
         self._solved.append(starts.Solved(point.theta, point.loss_gradient))
-        point = problem.penalised(point.theta, point.margins, point.loss, point.loss_gradient)
-        directions.change_penalty(problem)
-        descent = Descent(problem, point, directions, self.max_iter)
-        whitened = directions.curvature.whiten(point.gradient)
-        if whitened.dot(whitened) * problem.total * descent.slack > self.tolerance * point.cost:
-            descent.try_guess(
-                starts.from_other_penalties(problem, directions.curvature, self._solved)
-            )
-        return descent
+        point = objective.penalised(point.theta, point.margins, point.loss, point.loss_gradient)
+        descent = Descent(SOLVERS[self.settings.solver], self.settings.max_iter, point)
+        if decrement(point, curvature) * slack(curvature) > self.settings.tolerance * point.cost:
+            guess = starts.from_other_penalties(objective, curvature, self._solved)
+            point = descent.better(objective, point, guess)
+        return descent, last._replace(point=point, curvature=curvature)
 
     @cached_property
-    def _gram_space(self) -> GramRowSpace:
-        self.problem.origin()  # checks X
-        return GramRowSpace(self.problem.X)
+    def _matrix(self) -> Array:
+        """X without its ones."""
+        self.objective.origin()  # checks X
+        design = self.objective.design
+        (block, *others), plain = design.blocks, design.recombination is None
+        return (
+            block.values
+            if plain and not others and isinstance(block, Dense)
+            else design.dense()[:, 1:]
+        )
 
     @cached_property
-    def _orthogonal_space(self) -> OrthogonalRowSpace:
-        return OrthogonalRowSpace(self.problem.X)
+    def _gram_space(self) -> reductions.GramRowSpace:
+        return reductions.GramRowSpace(self._matrix)
 
     @cached_property
-    def _twins(self) -> MergedTwins:
-        return MergedTwins(self.problem.X)
+    def _orthogonal_space(self) -> Reduction:
+        return reductions.OrthogonalRowSpace(self._matrix)
+
+    @cached_property
+    def _twins(self) -> reductions.MergedTwins:
+        return reductions.MergedTwins(self._matrix)
 
     def _fit_reduced(self, reduction: Reduction, lam: float, start: Start | None) -> FitResult:
+        tolerance = self.settings.tolerance
         if reduction not in self._reduced:
-            X = reduction.reduced
-            small = replace(self.problem, X=X, blocks=arrays.row_blocks(X))
-            self._reduced[reduction] = Fitter(small, self.solver, self.tolerance / 4, self.max_iter)
+            small = replace(self.objective, design=Design([Dense(reduction.reduced)]))
+            self._reduced[reduction] = Fitter(
+                small, replace(self.settings, tolerance=tolerance / 4)
+            )
         fitter = self._reduced[reduction]
         if start:
             start = Start(np.r_[start.theta[0], reduction.shrink(start.theta[1:])])
         result = fitter._fit_directly(lam, start)
-        precise = not isinstance(reduction, GramRowSpace)
-        problem = replace(self.problem, lam=lam, precise=precise)
-        point = problem.evaluate(np.r_[result.theta[0], reduction.expand(result.theta[1:])])
-        gap = 2 * (result.gap + _rounding_gap(problem, point, fitter.margins, reduction.error))
-        lost = result.status == "converged" and not gap <= self.tolerance * point.cost
+        objective = replace(self.objective, lam=lam, precise=reduction.precise)
+        point = objective.evaluate(np.r_[result.theta[0], reduction.expand(result.theta[1:])])
+        small = replace(fitter.objective, precise=reduction.precise)
+        proved_at = fitter._last.point if fitter._last else small.evaluate(result.theta)
+        moved = reductions.rounding_gap(objective, point, proved_at.margins, reduction.error)
+        gap = 2 * (result.gap + moved)
+        lost = result.status == "converged" and not gap <= tolerance * point.cost
         result.trace["cost"][-1] = point.cost
         return replace(
             result,
@@ -150,19 +183,3 @@ class Fitter:
             status="stalled" if lost else result.status,
             method=f"{result.method}, {reduction.name}",
         )
-
-
-def _redundant_terms(problem: Problem) -> tuple[int, ...]:
-    if problem.free is None:
-        return ()
-    return tuple(np.setdiff1d(np.arange(problem.size), problem.free).tolist())
-
-
-def _rounding_gap(problem: Problem, point: Point, proved_at: Array, column_error: float) -> float:
-    """What a gap proved on a reduction grows by: rounding has moved the margins from where it was
-    proved, and leaves a gradient that only the penalty is sure to hold in check."""
-    shift = point.margins - proved_at
-    nearest = np.maximum(np.abs(proved_at) - np.abs(shift), 0.0)
-    moved = problem.weighted(variance(nearest), slice(None)) @ shift**2
-    pulls = problem.weighted(loss_and_miss(proved_at)[1], slice(None))
-    return float(moved + (column_error * np.linalg.norm(pulls)) ** 2 / problem.lam) / problem.total

@@ -3,23 +3,25 @@
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Problem
+from logitflow.core.curvature import worth_factoring
+from logitflow.core.objective import Objective
 from logitflow.runtime import single_threaded_blas, tick
-from logitflow.solvers.curvature import gram_matrix
 from logitflow.solvers.result import as_trace
-from logitflow.solvers.sampling import hessian_rows
 
 
 @single_threaded_blas
-def gradient_descent(problem: Problem, iterations: int) -> Array:
+def gradient_descent(objective: Objective, iterations: int) -> Array:
     """The trace of fixed steps of 1/L, where L bounds the curvature, so the cost never rises."""
-    point = problem.origin()
-    # No row's weight in the Hessian is ever above its weight at θ = 0.
-    hessian = gram_matrix(problem, hessian_rows(problem, point, len(problem.X)))
-    step = problem.total / (np.linalg.norm(hessian) + problem.lam)
+    point = objective.origin()
+    rows = objective.hessian_rows(np.zeros(len(point.margins)))  # h (1 - h) is never above ¼
+    if worth_factoring(objective):
+        steepest = np.linalg.norm(objective.loss_hessian(rows))
+    else:
+        steepest = objective.design.magnitudes(rows.weights, 2).sum()  # the trace
+    step = objective.total / (steepest + objective.lam)
     history = [(point.cost, float(np.linalg.norm(point.gradient)))]
     for iteration in range(iterations):
         tick(f"iteration {iteration}")
-        point = problem.evaluate(point.theta - step * point.gradient)
+        point = objective.evaluate(point.theta - step * point.gradient)
         history.append((point.cost, float(np.linalg.norm(point.gradient))))
     return as_trace(history)

@@ -10,13 +10,19 @@ import numpy as np
 from scipy.linalg import blas, lapack, qr
 
 from logitflow.core.arrays import EPSILON, Array
+from logitflow.core.objective import Objective, Point, loss_and_miss, variance
 from logitflow.runtime import parallel_map, slices
+
+JITTER = 64 * EPSILON  # of XXᵀ's diagonal: more than its rounding
+OUTWEIGHS = 1e5  # λ must be this many times the jitter
+WORTH_THREADS = 100_000  # cells of X
 
 
 class Reduction(Protocol):
     name: str
     reduced: Array  # L
     error: float  # the length of what rounding may have added to a column of X
+    precise: bool  # is X such that its products may cancel?
 
     def expand(self, slopes: Array) -> Array:
         """Q φ: slopes for X from slopes for L."""
@@ -30,23 +36,24 @@ class GramRowSpace:
 
     name = "in row space"
     error = 0.0  # the jitter only makes the proof stricter
+    precise = False
 
     def __init__(self, X: Array) -> None:
         self.X = X.astype(float, copy=False)
         halves = [self.X[:, columns] for columns in slices(X.shape[1], -(-X.shape[1] // 2))]
         gram, *others = parallel_map(
-            lambda part: part @ part.T, halves if X.size > 1e5 else [self.X]
+            lambda part: part @ part.T, halves if X.size > WORTH_THREADS else [self.X]
         )
         for other in others:
             gram += other
         # Centred columns or repeated rows make XXᵀ singular.
-        self.jitter = 64 * EPSILON * gram.diagonal().max()
+        self.jitter = JITTER * gram.diagonal().max()
         gram.reshape(-1)[:: len(X) + 1] += self.jitter
         self.upper, self.failed = lapack.dpotrf(gram.T, overwrite_a=True)
         self.reduced = self.upper.T
 
     def suits(self, lam: float) -> bool:
-        return not self.failed and self.jitter < 1e-5 * lam
+        return not self.failed and OUTWEIGHS * self.jitter < lam
 
     def expand(self, slopes: Array) -> Array:
         return blas.dtrsv(self.upper, slopes) @ self.X
@@ -59,6 +66,7 @@ class OrthogonalRowSpace:
     """L from a pivoted QR of Xᵀ, largest columns first, which is exact for any column units."""
 
     name = "in row space"
+    precise = True
 
     def __init__(self, X: Array) -> None:
         order = np.argsort(-np.abs(X, dtype=float).max(axis=0), kind="stable")
@@ -79,6 +87,7 @@ class MergedTwins:
 
     name = "twin columns merged"
     error = 0.0
+    precise = True
 
     def __init__(self, X: Array) -> None:
         distinct, self._twin_of, copies = np.unique(
@@ -86,9 +95,20 @@ class MergedTwins:
         )
         self._roots = np.sqrt(copies)
         self.reduced = distinct * self._roots
+        self.saves_columns = copies.max(initial=0) > 1
 
     def expand(self, slopes: Array) -> Array:
         return (slopes / self._roots)[self._twin_of.ravel()]
 
     def shrink(self, slopes: Array) -> Array:
         return np.bincount(self._twin_of.ravel(), slopes) / self._roots
+
+
+def rounding_gap(objective: Objective, point: Point, proved_at: Array, error: float) -> float:
+    """What a gap proved on a reduction grows by: rounding has moved the margins from where it was
+    proved, and leaves a gradient that only the penalty is sure to hold in check."""
+    shift = point.margins - proved_at
+    nearest = np.maximum(np.abs(proved_at) - np.abs(shift), 0.0)
+    moved = objective.weighted(variance(nearest)) @ shift**2
+    pulls = objective.weighted(loss_and_miss(proved_at)[1])
+    return float(moved + (error * np.linalg.norm(pulls)) ** 2 / objective.lam) / objective.total

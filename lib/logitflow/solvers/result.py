@@ -30,7 +30,17 @@ class FitResult:
     lam: float
     solver: str
     method: str
-    factorisations: int  # Hessians (Newton) or changes of coordinates (BFGS)
+    factorisations: int  # Hessians (Newton) or sets of coordinates (BFGS)
     separation: Literal["complete", "partial"] | None = None
     separating_terms: tuple[int, ...] = ()
     redundant_terms: tuple[int, ...] = ()  # at λ = 0: these add nothing, and are held at 0
+    direction: Array | None = None  # where the classes separate: the cost falls for ever along this
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """What can be proved about one θ."""
+
+    cost: float
+    gap: float  # the cost is at most this far above the lowest that any θ can approach
+    direction: Array | None = None  # where no optimum exists: the cost falls for ever along this

@@ -1,35 +1,75 @@
 """Decide, at λ = 0, whether a direction exists along which the cost falls for ever.
 
 The proof is the direction itself: it raises the margins of some rows and leaves all others as they
-are. Plain Newton steps from θ = 0 find it, whichever solver was asked for.
+are. It depends on the objective alone, so every solver gets the same verdict and the same names.
 """
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Problem, loss_and_miss
+from logitflow.core.blocks import Dense
+from logitflow.core.design import Design
+from logitflow.core.objective import Objective, loss_and_miss
+from logitflow.core.prediction import scores
 from logitflow.runtime import parallel_map
-from logitflow.solvers.descent import Descent, Stop, separates
-from logitflow.solvers.directions import Newton
-from logitflow.solvers.rank import Dependencies, without_redundancy
+from logitflow.solvers.descent import Descent, Ending, Stop, separates
+from logitflow.solvers.iterate import Iterate
+from logitflow.solvers.newton import newton
+from logitflow.solvers.rank import Dependencies
 
 ESCAPED = 10.0  # once Newton's steps are flat, separated rows have margins well above this
+FAINT = 1e-9  # a row with less than this share of all the pull on θ may drown in its rounding
 ZERO = 1e-11  # a margin this small, next to the terms that make it up, is 0
 SURE = 1e5  # below this condition number, rounding cannot hide a separation
-ROUNDS = 6
+ROUGHLY = 1e-6  # the tolerance of a search, which needs no exact optimum
+SEARCH_STEPS = 400  # far more than Newton's method takes to show a separation
+ROUNDS, STEPS_BETWEEN = 6, 10  # of looking for a direction, and of moving on where none shows yet
+NEGLIGIBLE = 1e-7  # a term with less than this share of a direction's effect is rounding
 
 
-@dataclass
+@dataclass(frozen=True)
 class Separation:
     direction: Array
-    rows: Array  # True for the rows that the direction separates; the others overlap
+    rows: Array  # True for the rows that the direction separates
+    # Positions in θ that are known to add nothing on the other rows.
+    idle: Array = field(default_factory=lambda: np.empty(0, int))
 
 
-def _newton(problem: Problem) -> Descent:
-    return Descent(problem, problem.origin(), Newton(problem), max_iter=400)
+def by_flags(objective: Objective) -> Separation | None:
+    """The usual case with categories, for three passes over X: levels that hold one class only."""
+    design = objective.design
+    if all(isinstance(block, Dense) for block in design.blocks):
+        return None
+    counted = objective.counted().astype(float)
+    pulls = design.transposed_times(counted * np.sign(objective.signs))
+    sizes = design.magnitudes(counted, 1)
+    direction = np.sign(pulls) * (np.abs(pulls) >= sizes * (1 - ZERO))
+    direction[0], references = 0.0, []
+    for levels in design.categories():  # a reference level is the intercept less the others
+        pull, size = pulls[0] - pulls[levels].sum(), sizes[0] - sizes[levels].sum()
+        if abs(pull) == size > 0:
+            direction[0] += np.sign(pull)
+            direction[levels] -= np.sign(pull)
+            references.append(levels)
+    if not direction.any():
+        return None
+    rates = scores(direction, design) * objective.signs * counted
+    if rates.min() < 0 or not rates.any():
+        return None
+    idle = design.magnitudes(counted * (rates == 0), 1) == 0
+    for levels in references:  # without its reference, a category has a level too many
+        idle[levels[~idle[levels]][-1:]] = True
+    return Separation(direction, rates > 0, np.flatnonzero(idle[1:]) + 1)
+
+
+def _search(objective: Objective, start: Iterate | None = None, steps: int = 0) -> Ending:
+    """Newton's method: until it meets trouble or, through any trouble, for a number of `steps`."""
+    start = start or Iterate(objective.origin())
+    descent = Descent(newton, steps or SEARCH_STEPS, start.point)
+    return descent.run(objective, start, ROUGHLY, wary=not steps)
 
 
 def _separating_direction(margins: Array) -> tuple[Array | None, Array]:
@@ -39,33 +79,38 @@ def _separating_direction(margins: Array) -> tuple[Array | None, Array]:
         return (signs[:1] if abs(signs.sum()) == len(signs) else None), np.ones(len(signs), bool)
     # Adding each row's mirror image as the other class keeps the intercept at 0.
     rows = len(margins)
-    mirrored = Problem.of(np.vstack([margins, -margins]), np.arange(2 * rows) < rows, None, 0.0)
-    descent = _newton(without_redundancy(mirrored))
-    stop = descent.run(1e-6, wary=True)
-    overlap = (descent.point.margins[:rows] < ESCAPED) | (stop is Stop.CONVERGED)
-    return (descent.point.theta[1:] if stop is Stop.SEPARATING else None), overlap
+    mirrored = Objective.of(
+        Design([Dense(np.vstack([margins, -margins]))]), np.arange(2 * rows) < rows
+    )
+    kept = Dependencies(mirrored, mirrored.counted()).independent
+    ending = _search(replace(mirrored, design=mirrored.design.with_columns(kept)))
+    direction = np.zeros(mirrored.design.size)
+    direction[kept] = ending.point.theta
+    overlap = (ending.point.margins[:rows] < ESCAPED) | (ending.stop is Stop.CONVERGED)
+    return (direction[1:] if ending.stop is Stop.SEPARATING else None), overlap
 
 
-def _partial(problem: Problem, overlap: Array) -> Separation | None:
+def _moves(objective: Objective, rows: Array, null: Array, cancelled: Array) -> Array:
+    """How each direction in `null` changes the margins of some rows."""
+
+    def of_part(part: slice) -> Array:
+        matrix = objective.design.take(rows[part]).matrix()
+        change, noise = matrix @ null, ZERO * (abs(matrix) @ np.abs(null) + cancelled)
+        signs = np.sign(objective.signs[rows[part], None])
+        return np.where(np.abs(change) > noise, change * signs, 0.0)
+
+    return np.concatenate(parallel_map(of_part, objective.design.parts(len(rows))))
+
+
+def _partial(objective: Objective, overlap: Array) -> Separation | None:
     """Look for a direction that is 0 on the overlapping rows, adding rows to them as needed."""
-    counted = problem.counted()
-    while overlap.any():
-        null, cancelled = Dependencies(problem, overlap).null_space()
-        if not null.size:
+    while overlap.any() and len(others := np.flatnonzero(objective.counted() & ~overlap)):
+        null, cancelled = Dependencies(objective, overlap).null_space()
+        margins = _moves(objective, others, null, cancelled)
+        moved = margins.any(axis=1)
+        if not moved.any():
             return None
-
-        def moves(rows: slice, null: Array = null, cancelled: Array = cancelled) -> Array:
-            block, signs = problem.X[rows][~overlap[rows]], problem.signs[rows][~overlap[rows]]
-            change = block @ null[1:] + null[0]
-            noise = ZERO * (np.abs(block) @ np.abs(null[1:]) + cancelled)
-            return np.where(np.abs(change) > noise, change, 0.0) * np.sign(signs)[:, None]
-
-        others = np.flatnonzero(~overlap)
-        margins = np.concatenate(parallel_map(moves, problem.blocks))
-        moved = margins.any(axis=1) & counted[others]
         others, margins = others[moved], margins[moved]
-        if not len(others):
-            return None
         margins /= np.abs(margins).max(axis=1, keepdims=True)
         combination, also_overlap = _separating_direction(margins)
         if combination is not None:
@@ -78,78 +123,83 @@ def _partial(problem: Problem, overlap: Array) -> Separation | None:
     return None
 
 
-def hidden_separation(descent: Descent) -> Separation | None:
+def _overlapping(objective: Objective, margins: Array) -> Array:
+    """Rows that no direction separates, judged where the steps have become flat."""
+    pull = objective.weighted(loss_and_miss(margins)[1])
+    return (margins < ESCAPED) & (pull > FAINT * pull.sum())
+
+
+def hidden_separation(objective: Objective, margins: Array, condition: float) -> Separation | None:
     """A row's pull on the gradient can drown in the rounding of the other rows' sum, and then the
     duality gap no longer sees it. That takes a faint row and an ill-conditioned Hessian."""
-    if descent.directions.curvature.condition < SURE:
+    if objective.lam or condition < SURE:
         return None
-    overlap = _overlapping(descent)
-    if np.array_equal(overlap, descent.problem.counted()):
-        return None
-    return _partial(descent.problem, overlap)
+    return _partial(objective, _overlapping(objective, margins))
 
 
-def _overlapping(descent: Descent) -> Array:
-    """Rows that no direction separates, judged where the steps have become flat."""
-    margins = descent.point.margins
-    pull = descent.problem.weighted(loss_and_miss(margins)[1], slice(None))
-    return (margins < ESCAPED) & (pull > 1e-9 * pull.sum())
-
-
-def find_separation(problem: Problem) -> Separation | None:
-    if problem.weights is not None:  # how much a row counts has no bearing on this
-        weights = problem.counted().astype(float)
-        problem = replace(problem, weights=weights, total=float(weights.sum()))
-    descent = _newton(problem)
+def find_separation(objective: Objective) -> Separation | None:
+    """For a design without redundant columns."""
+    # Neither an offset nor how much a row counts has any bearing on this.
+    weights = None if objective.weights is None else objective.counted().astype(float)
+    total = float(np.count_nonzero(objective.counted()))
+    objective = replace(objective, weights=weights, total=total, offset=None)
+    start = None
     for _ in range(ROUNDS):
-        stop = descent.run(1e-6, wary=True)
-        if stop is Stop.CONVERGED:  # the duality gap proves a finite optimum
-            return hidden_separation(descent)
-        if stop is Stop.SEPARATING:
-            return Separation(descent.point.theta, problem.counted())
-        if found := _partial(problem, _overlapping(descent)):
+        ending = _search(objective, start)
+        if ending.stop is Stop.CONVERGED:  # the duality gap proves a finite optimum
+            return hidden_separation(objective, ending.point.margins, ending.curvature.condition)
+        if ending.stop is Stop.SEPARATING:
+            return Separation(ending.point.theta, objective.counted())
+        if found := _partial(objective, _overlapping(objective, ending.point.margins)):
             return found
-        descent.max_iter = descent.iterations + 10
-        descent.run(1e-6)
-        descent.max_iter = 400
+        start = _search(objective, ending.last, STEPS_BETWEEN).last
     return None
 
 
-def _lone_separators(problem: Problem) -> Array:
+def _lone_separators(objective: Objective) -> Array:
     """The positions in θ of the columns that split the classes on their own."""
-    counted = problem.counted()
+    positions, design = objective.design.dense_part()
+    counted = objective.counted()
 
     def extremes(rows: slice) -> list[Array]:
-        classes = [counted[rows] & (side * problem.signs[rows] > 0) for side in (1, -1)]
-        blocks = [problem.X[rows][members].astype(float) for members in classes]
-        return [(side * block).max(axis=0, initial=-np.inf) for block in blocks for side in (1, -1)]
+        values, signs = design.dense_rows(rows), objective.signs[rows] * counted[rows]
+        classes = values[signs > 0], values[signs < 0]
+        return [(side * each).max(axis=0, initial=-np.inf) for each in classes for side in (1, -1)]
 
     high_a, minus_low_a, high_b, minus_low_b = np.max(
-        parallel_map(extremes, problem.blocks), axis=0
+        parallel_map(extremes, design.parts()), axis=0
     )
-    return np.flatnonzero((high_a < -minus_low_b) | (high_b < -minus_low_a)) + 1
+    return positions[(high_a < -minus_low_b) | (high_b < -minus_low_a)]
 
 
-def responsible_terms(problem: Problem, separation: Separation) -> tuple[int, ...]:
+def _spreads(objective: Objective) -> Array:
+    """How much each column varies."""
+    weights = np.abs(objective.signs) * objective.counted()
+    spreads = objective.design.magnitudes(weights, 1)
+    positions, design = objective.design.dense_part()
+    first = design.dense_rows(np.flatnonzero(weights)[:1])
+    spreads[positions] = sum(
+        parallel_map(
+            lambda rows: weights[rows] @ np.abs(design.dense_rows(rows) - first), design.parts()
+        )
+    )
+    return spreads
+
+
+def responsible_terms(objective: Objective, separation: Separation) -> Array:
     """Positions in θ of terms that are enough to separate these rows."""
-    counted = problem.counted()
-    complete = bool((separation.rows == counted).all())
-    if complete and len(lone := _lone_separators(problem)):
-        return tuple(lone.tolist())
-
-    def spread(rows: slice) -> Array:
-        block = problem.X[rows][counted[rows]] - problem.X[counted.argmax()].astype(float)
-        return np.abs(block * problem.signs[rows][counted[rows], None]).sum(axis=0)
-
-    influence = np.abs(separation.direction[1:]) * sum(parallel_map(spread, problem.blocks))
-    order = np.argsort(-influence, kind="stable") + 1
-    if not complete:
-        return tuple(sorted(order[: np.sum(influence > 1e-7 * influence.max())].tolist()))
+    complete = bool((separation.rows == objective.counted()).all())
+    if complete and len(lone := _lone_separators(objective)):
+        return lone
+    influence = np.abs(separation.direction) * _spreads(objective)
+    order = np.argsort(-influence, kind="stable")
+    if not complete or objective.design.is_sparse:
+        return np.sort(order[: np.sum(influence > NEGLIGIBLE * influence.max())])
 
     def are_enough(count: int) -> bool:
-        descent = _newton(replace(problem, free=np.r_[0, np.sort(order[:count])]))
-        descent.run(1e-3, wary=True)
-        return separates(problem, descent.point)
+        design = objective.design.with_columns(np.r_[0, np.sort(order[:count])])
+        fewer = replace(objective, design=design, offset=None)
+        return separates(fewer, _search(fewer).point)
 
     needed = bisect_left(range(np.count_nonzero(influence)), True, lo=1, key=are_enough)
-    return tuple(sorted(order[:needed].tolist()))
+    return np.sort(order[:needed])

@@ -1,156 +1,225 @@
-"""Take one descent to its end: the optimum with a proof, or the reason that there is none.
+"""Take a descent to its end: the optimum with a proof, or the reason that there is none.
 
-Most fits converge on the first, fast run. The rest go through the remedies in `_recover`.
+Most fits converge on the first run, in `solve`. All the rest of this file is for those that do not.
 """
 
 import math
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from logitflow.core.arrays import EPSILON, Array
-from logitflow.core.objective import Problem
-from logitflow.solvers import far_rows
-from logitflow.solvers.curvature import SUSPECT
-from logitflow.solvers.descent import Descent, Stop, separates
-from logitflow.solvers.directions import Newton
-from logitflow.solvers.rank import without_redundancy
+from logitflow.core.arrays import Array
+from logitflow.core.certificate import rounding_matters
+from logitflow.core.curvature import SUSPECT
+from logitflow.core.objective import Objective, Point
+from logitflow.solvers import far_rows, separation
+from logitflow.solvers.descent import Descent, Ending, Stop, separates
+from logitflow.solvers.iterate import Iterate
+from logitflow.solvers.rank import Dependencies
 from logitflow.solvers.result import Status
-from logitflow.solvers.separation import (
-    Separation,
-    find_separation,
-    hidden_separation,
-    responsible_terms,
-)
+from logitflow.solvers.separation import Separation
 
-STAGE_TOLERANCE = 1e-6
+STAGE_TOLERANCE = 1e-6  # a softened problem is only a start for the next
 # A separating θ is large, so on raw timestamps and the like its last digits move the cost.
 REACHABLE = 1e-9
 _STATUS: dict[Stop, Status] = {Stop.CONVERGED: "converged", Stop.MAX_ITER: "max_iter"}
 
 
-@dataclass
-class Verdict:
+def _no_terms() -> Array:
+    return np.empty(0, int)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    theta: Array
+    cost: float
     status: Status
-    separation: Literal["complete", "partial"] | None = None
-    separating_terms: tuple[int, ...] = ()
+    gap: float
+    last: Iterate | None = None  # where the next λ may start
+    precise: bool = False
+    direction: Array | None = None  # along which the cost falls for ever
+    complete: bool = False  # does every row separate?
+    separating: Array = field(default_factory=_no_terms)  # positions in θ
+    redundant: Array = field(default_factory=_no_terms)
 
 
-def solve(descent: Descent, tolerance: float, explain: bool) -> Verdict:
-    """Run `descent` to its end. With `explain`, name the terms behind a separation."""
-    problem = descent.problem
-    if problem.lam == 0 and len(problem.free_positions()) > len(problem.X):
-        _drop_redundant(descent, far_rows.nearer(problem, far_rows.distances(problem)))
-    stop = descent.run(tolerance, wary=True)
-    if stop is Stop.CONVERGED and _rounding_matters(descent, tolerance):
-        _make_precise(descent, descent.problem, descent.point.theta)
-        stop = descent.run(tolerance, wary=True)
-    verdict = Verdict("converged")
-    if stop is not Stop.CONVERGED or (problem.lam == 0 and hidden_separation(descent)):
-        verdict = _recover(descent, stop, tolerance, explain)
-    if verdict.status == "converged" and descent.problem.rank_in_doubt:
-        descent.gap = math.inf
-        return Verdict("stalled")
-    return verdict
+@dataclass(frozen=True)
+class Task:
+    descent: Descent
+    tolerance: float
+    explain: bool  # name the terms behind a separation
 
 
-def _rounding_matters(descent: Descent, tolerance: float) -> bool:
-    """Could cancellation in plain products spoil the cost, or the gradient behind the proof?"""
-    curvature, point = descent.directions.curvature, descent.point
-    score_error = EPSILON * float(np.abs(point.theta[curvature.free]).dot(curvature.column_sizes()))
-    averaging = math.sqrt(max(1.0, point.cost * len(point.margins)))
-    gradient_error = EPSILON * curvature.condition
-    return score_error > averaging * max(tolerance, 1e-14) or 100 * gradient_error**2 > tolerance
+def solve(task: Task, objective: Objective, start: Iterate) -> Outcome:
+    if objective.lam == 0:
+        if (flags := separation.by_flags(objective)) and (
+            outcome := _separated(task, objective, flags, start.point)
+        ):
+            return outcome
+        if objective.design.size > len(objective.design) and (
+            outcome := _without_redundancy(task, objective)
+        ):
+            return outcome
+    ending = task.descent.run(objective, start, task.tolerance, wary=True)
+    if ending.stop is Stop.CONVERGED and rounding_matters(
+        ending.point, ending.curvature, task.tolerance
+    ):
+        objective = replace(objective, precise=True)
+        start = ending.last._replace(point=objective.evaluate(ending.point.theta))
+        ending = task.descent.run(objective, start, task.tolerance, wary=True)
+    if ending.stop is Stop.CONVERGED and not separation.hidden_separation(
+        objective, ending.point.margins, ending.curvature.condition
+    ):
+        return _outcome(objective, ending)
+    return _recover(task, objective, ending)
 
 
-def _make_precise(descent: Descent, problem: Problem, *thetas: Array) -> None:
-    """Go on with precise products, from the best of `thetas`."""
-    precise = replace(problem, precise=True)
-    descent.switch(precise, min(map(precise.evaluate, thetas), key=lambda point: point.cost))
+def _outcome(objective: Objective, ending: Ending) -> Outcome:
+    point, status = ending.point, _STATUS.get(ending.stop, "stalled")
+    last = ending.last if status == "converged" and not objective.precise else None
+    return Outcome(point.theta, point.cost, status, ending.gap, last, objective.precise)
 
 
-def _recover(descent: Descent, stop: Stop, tolerance: float, explain: bool) -> Verdict:
-    problem = descent.problem
-    distance = far_rows.distances(problem)
-    if problem.lam == 0:
-        near = far_rows.nearer(problem, distance)
-        singular = stop is not Stop.SEPARATING and descent.directions.curvature.condition > SUSPECT
-        if singular and _drop_redundant(descent, near):
-            return solve(descent, tolerance, explain)
-        if verdict := _separated(descent, near, tolerance, explain):
-            return verdict
+def _recover(task: Task, objective: Objective, ending: Ending) -> Outcome:
+    distance = far_rows.distances(objective)
+    if objective.lam == 0:
+        singular = ending.stop is not Stop.SEPARATING and ending.curvature.condition > SUSPECT
+        if singular and (outcome := _without_redundancy(task, objective)):
+            return outcome
+        if outcome := _if_separated(task, objective, ending.point.theta, distance):
+            return outcome
 
-    before = descent.point.theta
-    if _converges_in_stages(descent, distance, tolerance):
-        return Verdict("converged")
-    _make_precise(descent, problem, descent.point.theta, before, np.zeros(problem.size))
-    return Verdict(_STATUS.get(descent.run(tolerance), "stalled"))
-
-
-def _converges_in_stages(descent: Descent, distance: Array, tolerance: float) -> bool:
-    """Start again with far rows softened, and harden them step by step."""
-    problem = descent.problem
-    for number, stage in enumerate(far_rows.stages(problem, distance)):
-        descent.switch(stage, stage.evaluate(descent.point.theta) if number else stage.origin())
-        descent.run(STAGE_TOLERANCE)
-    soft = far_rows.hardest(problem, distance, descent.point.theta)
-    if np.array_equal(soft.signs, problem.signs):
-        return False
-    _make_precise(descent, soft, descent.point.theta)
-    stop = descent.run(tolerance / 2)
-    descent.gap += far_rows.softening_gap(problem, soft, descent.point)
-    _make_precise(descent, problem, descent.point.theta)
-    return stop is Stop.CONVERGED and descent.gap <= tolerance * descent.point.cost
+    start, thetas = ending.last, [ending.point.theta]
+    if staged := _in_stages(task, objective, distance, ending.point.theta):
+        if staged.status == "converged":
+            return staged
+        start = Iterate(start.point, lost=True)
+        thetas += [staged.theta, np.zeros(objective.design.size)]
+    elif not (objective.precise or ending.curvature.condition > SUSPECT):  # only slow, so far
+        ending = task.descent.run(objective, start, task.tolerance)
+        start, thetas = ending.last, [ending.point.theta]
+        if ending.stop is not Stop.STALLED and not rounding_matters(
+            ending.point, ending.curvature, task.tolerance
+        ):
+            return _outcome(objective, ending)
+    objective = replace(objective, precise=True)
+    best = min(map(objective.evaluate, thetas), key=lambda point: point.cost)
+    return _outcome(
+        objective, task.descent.run(objective, start._replace(point=best), task.tolerance)
+    )
 
 
-def _drop_redundant(descent: Descent, near: Problem) -> bool:
-    """Start again without the terms that add nothing, if there are any."""
-    reduced = without_redundancy(near)
-    if len(reduced.free_positions()) == len(near.free_positions()):
-        return False
-    problem = replace(descent.problem, free=reduced.free, rank_in_doubt=reduced.rank_in_doubt)
-    descent.switch(problem, problem.origin())
-    return True
-
-
-def _separated(descent: Descent, near: Problem, tolerance: float, explain: bool) -> Verdict | None:
-    """If the classes separate, move to a finite θ whose cost is within tolerance of the infimum."""
-    problem = replace(descent.problem, precise=True)
-    counted = problem.counted()
-    if separates(problem, problem.evaluate(descent.point.theta)):
-        separation: Separation | None = Separation(descent.point.theta, counted)
-        # The names come from a search that is the same for every solver.
-        evidence = (find_separation(near) if explain else None) or separation
-    else:
-        evidence = separation = find_separation(near)
-    if separation is None:
+def _in_stages(task: Task, objective: Objective, distance: Array, theta: Array) -> Outcome | None:
+    """Start again with any far rows softened, and harden them step by step."""
+    for number, stage in enumerate(far_rows.stages(objective, distance)):
+        start = Iterate(stage.evaluate(theta) if number else stage.origin(), lost=True)
+        theta = task.descent.run(stage, start, STAGE_TOLERANCE).point.theta
+    soft = replace(far_rows.hardest(objective, distance, theta), precise=True)
+    if distance.max() <= far_rows.FAR and np.array_equal(soft.signs, objective.signs):
         return None
+    start = Iterate(soft.evaluate(theta), lost=True)
+    ending = task.descent.run(soft, start, task.tolerance / 2)
+    gap = ending.gap + far_rows.softening_gap(objective, soft, ending.point)
+    point = replace(objective, precise=True).evaluate(ending.point.theta)
+    proved = ending.stop is Stop.CONVERGED and gap <= task.tolerance * point.cost
+    return Outcome(point.theta, point.cost, "converged" if proved else "stalled", gap, precise=True)
 
-    # The infimum is the optimum of the rows that overlap, with the others' loss at 0.
-    base, infimum = np.zeros(problem.size), 0.0
-    overlap = counted & ~separation.rows
-    if overlap.any():
-        weights = problem.weighted(overlap.astype(float), slice(None))
-        rest = replace(descent.problem, weights=weights)
-        fit = Descent(rest, rest.origin(), Newton(rest), max_iter=400)
-        solve(fit, tolerance / 4, explain=False)
-        base, infimum = fit.point.theta, max(fit.point.cost - fit.gap, 0.0)
 
-    rates = problem.evaluate(separation.direction).margins[separation.rows]
+def _on_columns(task: Task, objective: Objective, kept: Array) -> Outcome:
+    """Start again with the other terms held at 0."""
+    size = objective.design.size
+    if len(kept) < size:
+        objective = replace(objective, design=objective.design.with_columns(kept))
+    outcome = solve(task, objective, Iterate(objective.origin()))
+
+    def widened(values: Array) -> Array:
+        return np.bincount(kept, values, size)
+
+    return replace(
+        outcome,
+        theta=widened(outcome.theta),
+        last=None,
+        direction=None if outcome.direction is None else widened(outcome.direction),
+        separating=kept[outcome.separating],
+        redundant=kept[outcome.redundant],
+    )
+
+
+def _dependencies(objective: Objective) -> Dependencies:
+    near = far_rows.nearer(objective, far_rows.distances(objective))
+    return Dependencies(near, objective.counted())
+
+
+def _without_redundancy(task: Task, objective: Objective) -> Outcome | None:
+    found = _dependencies(objective)
+    if not len(found.redundant):
+        return None
+    outcome = _on_columns(task, objective, found.independent)
+    if found.in_doubt and outcome.status == "converged":
+        outcome = replace(outcome, status="stalled", gap=math.inf)
+    return replace(outcome, redundant=np.union1d(found.redundant, outcome.redundant))
+
+
+def _if_separated(
+    task: Task, objective: Objective, theta: Array, distance: Array
+) -> Outcome | None:
+    precise, near = replace(objective, precise=True), far_rows.nearer(objective, distance)
+    reached = precise.evaluate(theta)
+    if separates(precise, reached):
+        found: Separation | None = Separation(theta, objective.counted())
+        evidence = (separation.find_separation(near) if task.explain else None) or found
+    else:
+        evidence = found = separation.find_separation(near)
+    if not (found and evidence and (outcome := _separated(task, objective, found, reached))):
+        return None
+    if not task.explain:
+        return outcome
+    names = separation.responsible_terms(near, evidence)
+    return replace(outcome, separating=np.union1d(names, outcome.separating))
+
+
+def _separated(task: Task, objective: Objective, found: Separation, at: Point) -> Outcome | None:
+    """A finite θ whose cost is within tolerance of the infimum. That is the optimum of the other
+    rows, with the loss of the separated ones at 0."""
+    precise = replace(objective, precise=not len(found.idle))  # flags do not cancel
+    rates = replace(precise, offset=None).evaluate(found.direction).margins[found.rows]
     if rates.min() <= 0:
         return None
-    wanted = math.log(4 / tolerance) - math.log(infimum or 1.0)
-    stretch = float(np.max((wanted - problem.evaluate(base).margins[separation.rows]) / rates))
+    rest = _other_rows(task, objective, found)
+    infimum = max(rest.cost - rest.gap, 0.0)
+    wanted = math.log(4 / task.tolerance) - math.log(infimum or 1.0)
+    stretch = float(np.max((wanted - precise.evaluate(rest.theta).margins[found.rows]) / rates))
     # A power of two stretches the direction without rounding.
     stretch = 2.0 ** math.ceil(math.log2(stretch)) if stretch > 0 else 0.0
-    thetas = (base + separation.direction * stretch, descent.point.theta)
-    point, reached = map(problem.evaluate, thetas)
-    if point.cost - infimum > tolerance and reached.cost < point.cost:
-        point = reached  # rounding has spoilt the stretched direction
-    descent.move_to(point)
-    descent.gap = max(point.cost - infimum, 0.0)
-    terms = responsible_terms(near, evidence) if explain and evidence else ()
-    near_enough = descent.gap <= max(tolerance, REACHABLE)
-    status: Status = "separated" if near_enough else "stalled"
-    return Verdict(status, "partial" if overlap.any() else "complete", terms)
+    point = precise.evaluate(rest.theta + found.direction * stretch)
+    if point.cost - infimum > task.tolerance and at.cost < point.cost:
+        point = at  # rounding has spoilt the stretched direction
+    task.descent.record(point)
+    gap = max(point.cost - infimum, 0.0)
+    status: Status = "separated" if gap <= max(task.tolerance, REACHABLE) else "stalled"
+    return replace(
+        rest,
+        theta=point.theta,
+        cost=point.cost,
+        status="max_iter" if rest.status == "max_iter" else status,
+        gap=gap,
+        direction=found.direction,
+    )
+
+
+def _other_rows(task: Task, objective: Objective, found: Separation) -> Outcome:
+    """Their own fit, in which more rows may turn out to separate."""
+    size, others = objective.design.size, objective.counted() & ~found.rows
+    flags = np.flatnonzero(found.direction[1:]) + 1 if len(found.idle) else _no_terms()
+    if not others.any():
+        return Outcome(np.zeros(size), 0.0, "separated", 0.0, complete=True, separating=flags)
+    rest = replace(objective, weights=objective.weighted(others.astype(float)))
+    descent = task.descent
+    if descent.iterations:  # the trace is of the steps that led here
+        descent = Descent(descent.solver, separation.SEARCH_STEPS, rest.origin())
+    inner = Task(descent, task.tolerance / 4, task.explain)
+    outcome = _on_columns(inner, rest, np.setdiff1d(np.arange(size), found.idle))
+    redundant = _no_terms()
+    if len(found.idle) and len(outcome.redundant) and task.explain:
+        redundant = np.intersect1d(outcome.redundant, _dependencies(objective).redundant)
+    return replace(outcome, separating=np.union1d(flags, outcome.separating), redundant=redundant)

@@ -4,23 +4,33 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from logitflow.core.arrays import Array
-from logitflow.core.objective import Problem, variance
-from logitflow.solvers.curvature import Curvature, gram_matrix
+from logitflow.core.curvature import Curvature, suits_single, worth_factoring
+from logitflow.core.design import Design
+from logitflow.core.gram import gram
+from logitflow.core.objective import Objective, variance
+from logitflow.core.sampling import draw
 from logitflow.solvers.descent import Descent, Stop
-from logitflow.solvers.directions import Directions, Newton
-from logitflow.solvers.sampling import Rows, miniature
+from logitflow.solvers.hessians import is_cheap
+from logitflow.solvers.iterate import Iterate, Solver
 
-LARGE = 1_000_000  # cells of X
+LARGE = 1_000_000  # cells of X, below which a pass costs too little to be worth saving
+# A miniature has one row in so many, but enough for each term and in all to be close. It must
+# leave a saving, and needs no more accuracy or steps than its own sampling error deserves.
+ONE_IN, ROWS_PER_TERM, FEWEST_ROWS, LEAST_SAVING = 40, 50, 3_000, 8
+ROUGHLY, FEW_STEPS = 1e-3, 25
+NEARLY_PARALLEL = 1e-13  # a ridge for mixing the path's last points
+SHARED_CELLS = 50_000_000  # the most that the folds' Hessians may take together
 
 
 class Start(NamedTuple):
     """A θ believed to be near the optimum, such as that of a fit to similar rows."""
 
     theta: Array
-    gram: Array | None = None  # the curvature there, if known
+    gram: Array | None = None  # the objective's `loss_hessian` there, if known
+    margins: Array | None = None  # that it was made from
 
 
 class Solved(NamedTuple):
@@ -28,50 +38,70 @@ class Solved(NamedTuple):
     loss_gradient: Array
 
 
-def from_miniature(problem: Problem, kind: type[Directions]) -> Array | None:
-    """The optimum of a few percent of the rows, where there are enough for it to be close."""
-    wanted = max(len(problem.X) // 40, 50 * problem.size, 3000)
-    if problem.X.size < LARGE or 8 * wanted > len(problem.X):
+def from_miniature(objective: Objective, solver: Solver) -> Array | None:
+    """The optimum of a few percent of the rows: half from each class, so a rare one is there."""
+    design = objective.design
+    wanted = max(len(design) // ONE_IN, ROWS_PER_TERM * design.size, FEWEST_ROWS)
+    if design.is_sparse or len(design) * design.size < LARGE or LEAST_SAVING * wanted > len(design):
         return None
-    small = miniature(problem, wanted)
-    descent = Descent(small, small.origin(), kind(small), max_iter=25)
-    return (
-        descent.point.theta if descent.run(1e-3, wary=True, prove=False) is Stop.CONVERGED else None
+    positive = objective.signs > 0
+    share = float(np.average(positive, weights=objective.weights))
+    at, weights = draw(objective.weighted(np.where(positive, 1 - share, share)), wanted)
+    assert at is not None
+    offset = None if objective.offset is None else objective.offset[at]
+    small = Objective.of(
+        design.take(at), positive[at], objective.weighted(weights, at), objective.lam, offset
     )
+    origin = small.origin()
+    ending = Descent(solver, FEW_STEPS, origin).run(
+        small, Iterate(origin), ROUGHLY, wary=True, prove=False
+    )
+    return ending.point.theta if ending.stop is Stop.CONVERGED else None
 
 
-def from_other_penalties(problem: Problem, curvature: Curvature, solved: Sequence[Solved]) -> Array:
+def from_other_penalties(objective: Objective, guide: Curvature, solved: Sequence[Solved]) -> Array:
     """Extrapolate along the path (Anderson mixing). Each earlier θ has a known gradient at this λ
-    too, so take the mix of them whose gradient is least, and a Newton step from there."""
+    too, so take the mix of them whose gradient is least, and a step downhill from there."""
     thetas = np.array([each.theta for each in solved])
-    gradients = np.array([each.loss_gradient for each in solved]) * problem.total
-    gradients[:, 1:] += problem.lam * thetas[:, 1:]
-    whitened = blas.dtrsm(1.0, curvature.factor, gradients.T, trans_a=1)
-    theta, rest = thetas[-1], whitened[:, -1]
+    gradients = np.array([each.loss_gradient for each in solved]) * objective.total
+    gradients[:, 1:] += objective.lam * thetas[:, 1:]
+    whitened = np.array([guide.whiten(gradient) for gradient in gradients])
+    theta, rest = thetas[-1], whitened[-1]
     if len(solved) > 1:
-        changes = whitened[:, :-1] - whitened[:, -1:]
-        normal = changes.T @ changes
-        normal.reshape(-1)[:: len(solved)] *= 1 + 1e-13  # the changes are nearly parallel
-        _, shares, failed = lapack.dposv(normal, rest @ changes)
+        changes = whitened[:-1] - rest
+        normal = changes @ changes.T
+        normal.reshape(-1)[:: len(solved)] *= 1 + NEARLY_PARALLEL
+        _, shares, failed = lapack.dposv(normal, changes @ rest)
         if not failed:
-            theta, rest = theta - shares @ (thetas[:-1] - theta), rest - changes @ shares
-    return theta - curvature.unwhiten(rest)
+            theta, rest = theta - shares @ (thetas[:-1] - theta), rest - shares @ changes
+    return theta - guide.unwhiten(rest)
 
 
-def for_folds(problem: Problem, theta: Array, held_out: Sequence[Array]) -> list[Start]:
-    """Starts for Newton on each fold of `problem`. A fold's Hessian at θ is the sum of those of the
-    other folds' held-out rows, so all of them together cost one."""
-    newton = Newton(problem)
-    if newton.cheap or len(held_out) * problem.size**2 > min(problem.X.size, 50 * LARGE):
-        return [Start(theta)] * len(held_out)
-    curvatures = variance(problem.evaluate(theta).margins)
-    grams = []
-    for counts in held_out:
-        rows = np.flatnonzero(counts)
-        grams.append(
-            gram_matrix(problem, Rows(rows, curvatures[rows] * counts[rows]), newton.single)
-        )
-    with np.errstate(invalid="ignore"):
+def for_folds(
+    full: Objective, theta: Array, folds: Sequence[Objective], thetas: Sequence[Array]
+) -> list[Start]:
+    """Starts for Newton on each fold: `thetas`, which are the full fit's `theta` in the folds' own
+    terms. A fold's Hessian there is the sum of those of the other folds' held-out rows, so on
+    shared blocks all of them together cost one."""
+    base = Design(full.design.blocks)
+    shared = all(fold.design.blocks is base.blocks and fold.weights is not None for fold in folds)
+    room = min(len(base) * base.size, SHARED_CELLS)
+    if (
+        not shared
+        or is_cheap(full)
+        or not worth_factoring(full)
+        or len(folds) * base.size**2 > room
+    ):
+        return [Start(each) for each in thetas]
+    margins = full.evaluate(theta).margins
+    curvatures, ones, grams = variance(margins), np.ones(len(base)), []
+    with np.errstate(over="ignore", invalid="ignore"):  # `Factored` checks single precision
+        for fold in folds:
+            held_out = full.weighted(ones) - fold.weighted(ones)
+            at = np.flatnonzero(held_out > 0)
+            grams.append(gram(base, np.sqrt(curvatures[at] * held_out[at]), at, suits_single(full)))
+        others = (np.sum(grams[:at] + grams[at + 1 :], axis=0) for at in range(len(grams)))
         return [
-            Start(theta, np.sum(grams[:at] + grams[at + 1 :], axis=0)) for at in range(len(grams))
+            Start(own, fold.design.after(fold.design.after(total).T), margins)
+            for fold, own, total in zip(folds, thetas, others, strict=True)
         ]

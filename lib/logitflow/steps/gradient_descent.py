@@ -1,4 +1,5 @@
-from logitflow.core.objective import Problem
+from logitflow.core.design import as_design
+from logitflow.core.objective import Objective
 from logitflow.solvers.gradient_descent import gradient_descent
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
@@ -7,5 +8,7 @@ from logitflow.tables.writing import write_structured
 
 def run(job: Job) -> None:
     rows, _ = artifacts.training_rows(job)
-    problem = Problem.of(artifacts.feature_matrix(job), rows.positive, rows.weights(), job.lam)
+    problem = Objective.of(
+        as_design(artifacts.feature_matrix(job)), rows.positive, rows.weights(), job.lam
+    )
     write_structured(job.output["trace"], gradient_descent(problem, job.settings["max_iter"]))
