@@ -19,9 +19,8 @@ from logitflow.errors import InputError
 from logitflow.names import counted, distinct
 from logitflow.runtime import parallel_map, slices
 from logitflow.solvers.result import FitResult
-from logitflow.tables.cells import as_text
 from logitflow.tables.columnar import in_memory
-from logitflow.tables.source import ReadOptions
+from logitflow.tables.source import Batch, ReadOptions
 from logitflow.tables.table import Table, open_table
 from logitflow.tables.writing import read_json
 
@@ -105,18 +104,28 @@ class Model:
                 table.rename(names)
         return table
 
-    def score_table(self, table: Table) -> Iterator[pl.DataFrame]:
-        """Batches of `row`, `probability`, `predicted`, `class`, `note` and any id column."""
+    def _scored(self, table: Table) -> Iterator[tuple[Batch, Array, Array]]:
+        """Each batch, with its probabilities and notes."""
         names = [table.find(name, "the model needs it") for name in self.features]
         numeric = len(self.encoder.numeric)
         table.expect_numbers(names[:numeric])
-        id_name = self.saved["id"]
-        first = 1
         for batch in table.batches():
             raw = read_columns(table, batch, names[:numeric], names[numeric:])
-            probability, note = annotate(
-                sigmoid(self.log_odds(raw)), raw, self.encoder, self.saved["ranges"]
-            )
+            probability = sigmoid(self.log_odds(raw))
+            yield batch, *annotate(probability, raw, self.encoder, self.saved["ranges"])
+
+    def _probabilities(self, frame: Any) -> tuple[Array, Array]:
+        """With the notes, and without Polars, which would hang in a forked process."""
+        _, values, notes = zip(*self._scored(Table(in_memory(frame), ReadOptions())), strict=True)
+        return np.concatenate(values), np.concatenate(notes)
+
+    def score_table(self, table: Table) -> Iterator[pl.DataFrame]:
+        """Batches of `row`, `probability`, `predicted`, `class`, `note` and any id column."""
+        id_name = self.saved["id"]
+        first = 1
+        for batch, values, notes in self._scored(table):
+            probability = pl.Series(values, nan_to_null=True)
+            note = pl.Series(notes.tolist(), dtype=pl.String).replace("", None)
             predicted = (probability >= self.threshold).cast(pl.Int8)
             words = pl.Series([self.classes.negative, self.classes.positive])
             columns = {
@@ -127,7 +136,9 @@ class Model:
                 "note": note,
             }
             if id_name and table.has(id_name):
-                ids = as_text(table.column(batch, table.find(id_name, "`id`"))).str.strip_chars()
+                ids = pl.Series(
+                    table.column(batch, table.find(id_name, "`id`")).text(), dtype=pl.String
+                )
                 columns[distinct([*columns, id_name])[-1]] = ids
             yield pl.DataFrame(columns)
             first += len(note)
@@ -138,24 +149,24 @@ class Model:
 
     def predict_proba(self, frame: Any) -> Array:
         """The positive class's probability: NaN, with a warning, for a row that has none."""
-        scored = self.score(frame)
+        probability, notes = self._probabilities(frame)
         if self.caveat:
             warnings.warn(self.caveat, stacklevel=2)
-        doubtful = pl.col("probability").is_null() | pl.col("note").str.contains(FAR_OUTSIDE)
-        if len(rows := scored.filter(doubtful)):
+        noted = np.flatnonzero(notes != "")
+        if rows := [at for at in noted if np.isnan(probability[at]) or FAR_OUTSIDE in notes[at]]:
             warnings.warn(
                 f"{counted(len(rows), 'row')} got NaN or a doubtful probability. The first is row "
-                f"{rows['row'][0]}: {rows['note'][0]}. `score` gives each row's reason.",
+                f"{rows[0] + 1}: {notes[rows[0]]}. `score` gives each row's reason.",
                 stacklevel=2,
             )
-        return scored["probability"].to_numpy(writable=True)
+        return probability
 
     def predict(self, frame: Any) -> Array:
         """1 or 0 for each row, by the model's threshold."""
-        scored = self.score(frame)
-        if len(unscored := scored.filter(pl.col("predicted").is_null())):
-            raise InputError(f"row {unscored['row'][0]}: {unscored['note'][0]}")
-        return scored["predicted"].to_numpy().astype(int)
+        probability, notes = self._probabilities(frame)
+        if len(unscored := np.flatnonzero(np.isnan(probability))):
+            raise InputError(f"row {unscored[0] + 1}: {notes[unscored[0]]}")
+        return (probability >= self.threshold).astype(int)
 
 
 def load_model(path: Path | str) -> Model:

@@ -1,11 +1,13 @@
 """How names and numbers are spelled in paths, files and messages."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 # Safe as a folder in results/, and in the commands that Snakemake builds for its jobs.
 DATASET_NAME = r"\w(?:[\w .-]{0,58}[\w-])?"
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def lambda_name(lam: float) -> str:
@@ -28,8 +30,15 @@ def distinct(names: Iterable[str]) -> list[str]:
     return list(taken)
 
 
+def printable(text: str) -> str:
+    """With the codes that steer a terminal, or turn text around, written out: \\x1b."""
+    if text.isprintable():
+        return text
+    return _CONTROL.sub(lambda code: code[0].encode("unicode_escape").decode(), text)
+
+
 def shorten(text: str, most: int = 40) -> str:
-    text = " ".join(text.split())
+    text = printable(" ".join(text.split()))
     return text if len(text) <= most else text[: most - 1] + "…"
 
 

@@ -104,7 +104,7 @@ def test_a_file_as_people_save_it(tmp_path, monkeypatch, form, label, chunk):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1252", ["Größe", "Köln", "São Paulo"]),
+        ("cp1251", ["Город", "Москва", "Казань"]),
         ("gb18030", ["性别", "男", "女"]),
         ("big5", ["城市", "臺北", "高雄"]),
         ("utf-16-le", ["城市", "北京", "é"]),
@@ -143,9 +143,7 @@ def test_quoted_text_comes_back(tmp_path_factory, notes):
     path = tmp_path_factory.mktemp("text") / "t.csv"
     frame.to_csv(path, index=False)
     table = open_table(path)
-    assert [
-        cell.strip() for cell in table.column(table.head, "note")
-    ] == frame.note.str.strip().tolist()
+    assert table.column(table.head, "note").text() == frame.note.str.strip().tolist()
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,18 @@
 """Raw feature values as arrays: numbers with NaN for gaps, and categories as codes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from logitflow.core.arrays import Array
-from logitflow.tables.cells import as_text, is_number, level_key
+from logitflow.errors import InputError
+from logitflow.names import fold_case, listing, printable
+from logitflow.tables.cells import is_number, level_key
+from logitflow.tables.column import Cells
+from logitflow.tables.letter_case import case_is_meant
+from logitflow.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -42,46 +47,66 @@ class Coder:
     def __len__(self) -> int:
         return len(self._keys)
 
-    def add(self, cells: pl.Series) -> None:
-        text = as_text(cells)
-        # Most batches bring no new spelling, and looking for them is the slow part.
-        spellings = self._parts[-1][1] if self._parts else []
-        positions = (
-            text.cast(pl.Enum(spellings), strict=False) if len(spellings) < 1000 else text.clear(1)
-        )
-        if positions.has_nulls():
-            spellings = text.unique().to_list()
-            positions = text.cast(pl.Enum(spellings))
-            self._key_of |= {
-                each: level_key(each) for each in spellings if each not in self._key_of
-            }
-            self._keys.update(self._key_of[each] for each in spellings)
-        self._parts.append((positions.to_physical().to_numpy(), spellings))
+    def add(self, cells: Cells) -> None:
+        positions, spellings = cells.coded()
+        self._key_of |= {each: level_key(each) for each in spellings if each not in self._key_of}
+        self._keys.update(self._key_of[each] for each in spellings)
+        self._parts.append((positions, spellings))
 
-    def finish(self) -> tuple[Array, list[str]]:
+    def variants(self) -> Counter[str]:
+        """The rows of each spelling, if any level has several. Otherwise nothing."""
+        counts: Counter[str] = Counter()
+        if len(self._key_of) > len(self._keys):
+            for positions, spellings in self._parts:
+                for spelling, count in zip(spellings, np.bincount(positions), strict=False):
+                    counts[spelling] += int(count)
+        return counts
+
+    def finish(self, keep_case: bool = False) -> tuple[Array, list[str]]:
         """The codes of all rows, and the sorted levels, each in its most common spelling."""
-        keys = sorted(self._keys, key=_sort_key)
+        key_of = self._key_of
+        if keep_case:
+            key_of = {each: level_key(each, keep_case) for each in key_of}
+        keys = sorted(set(key_of.values()), key=_sort_key)
         code_of = {key: code for code, key in enumerate(keys)}
         dtype = np.min_scalar_type(len(keys))
         codes = [
-            np.array([code_of[self._key_of[each]] for each in spellings], dtype).take(positions)
+            np.array([code_of[key_of[each]] for each in spellings], dtype).take(positions)
             for positions, spellings in self._parts
         ]
-        counts = Counter(dict.fromkeys(self._key_of, 0))
-        if len(self._key_of) > len(keys):
-            for positions, spellings in self._parts:
-                counts.update(dict(zip(spellings, np.bincount(positions).tolist(), strict=False)))
-        commonest_last = sorted(counts, key=lambda each: (counts[each], each))
-        names = {self._key_of[each]: " ".join(each.split()) for each in commonest_last}
+        counts = self.variants()
+        commonest_last = sorted(key_of, key=lambda each: (counts[each], each)) if counts else key_of
+        names = {key_of[each]: printable(" ".join(each.split())) for each in commonest_last}
         return np.concatenate(codes), [
             key if key.lstrip("-").isdecimal() else names[key] for key in keys
         ]
 
 
-def gather(numbers: Array, coders: list[Coder]) -> Columns:
+def case_matters(table: Table, name: str, coder: Coder) -> bool:
+    """Are the spellings of a training column that differ only in case levels of their own?"""
+    for column, matters in table.options.match_case.items():
+        if table.find(column, "`read.match_case`") == name:
+            return matters
+    counts = coder.variants()
+    if (meant := case_is_meant(counts)) is None:
+        spellings = sorted(counts, key=lambda each: (fold_case(each), each))
+        raise InputError(
+            f"{table.path}: column `{name}` has values that differ only in letter case: "
+            f"{listing(f'`{each}`' for each in spellings)}. Are they different categories? Set "
+            f"`read.match_case` to {{{name}: true}} if so, or to {{{name}: false}}."
+        )
+    return meant
+
+
+def tells_case(levels: Sequence[str]) -> bool:
+    """Was letter case kept in a training column with these levels?"""
+    return len(set(map(level_key, levels))) < len(levels)
+
+
+def gather(numbers: Array, coders: list[Coder], keep_case: Sequence[bool] = ()) -> Columns:
     codes = np.empty((len(numbers), len(coders)), np.int32)
     levels = []
     for position, coder in enumerate(coders):
-        codes[:, position], names = coder.finish()
+        codes[:, position], names = coder.finish(bool(keep_case) and keep_case[position])
         levels.append(names)
     return Columns(numbers, codes, levels)

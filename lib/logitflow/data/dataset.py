@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from logitflow.data.columns import tells_case
 from logitflow.data.labels import Classes, find_classes
 from logitflow.data.missing import drop_incomplete
 from logitflow.data.observations import Observations
@@ -97,17 +98,19 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
     label = roles.label or add_labels_from_file(scan, str(spec.label_file), spec)
     classes = find_classes(label, scan.rows.label, scan.label_levels, spec)
     train, facts, notes = _cleaned(scan, roles, classes, spec, spec.path)
-    test, ids = train[:0], {"train": scan.ids, "test": scan.ids.clear()}
+    test, ids = train[:0], {"train": scan.ids, "test": scan.ids[:0]}
     test_facts: dict[str, Any] | None = None
     if spec.test_fraction:
         train, test = _hold_out(train, spec.test_fraction, spec.seed)
         test_facts, ids["test"] = {"fraction": spec.test_fraction}, scan.ids
     elif spec.test_file:
         test_table = spec.open(spec.test_file)
-        test_scan = scan_table(test_table, replace(roles, label=label).found_in(test_table))
+        keep_case = [tells_case(levels) for levels in scan.rows.columns.levels]
+        test_roles = replace(roles, label=label).found_in(test_table)
+        test_scan = scan_table(test_table, test_roles, keep_case)
         test, test_facts, test_notes = _cleaned(test_scan, roles, classes, spec, spec.test_file)
         test_facts["read"], ids["test"] = test_table.how, test_scan.ids
-        notes += test_notes
+        notes += test_notes + test_table.notes()
         if roles.count and test.count is None:
             notes.append(
                 f"{spec.test_file} has no column `{roles.count}`, so each test row counts once."
@@ -120,8 +123,7 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
         notes.append(
             f"Left out, having no name in the header: {listing(f'`{each}`' for each in unnamed)}."
         )
-    if comments := table.how.get("comment_lines"):
-        notes.append(f"Skipped among the data, as comments: {counted(comments, 'line')}.")
+    notes += table.notes()
     special = {roles.label: "label", roles.id: "id", roles.count: "count", roles.group: "group"}
     role_of = dict.fromkeys(roles.numeric + roles.categorical, "feature") | special
     numeric = (table.numeric - set(roles.categorical)) | set(roles.numeric)
@@ -144,5 +146,10 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
         "notes": notes + feature_notes,
     }
     return Dataset(
-        train, test, pl.DataFrame({key: [each] for key, each in ids.items()}), description
+        train,
+        test,
+        pl.DataFrame(
+            {key: [pl.Series(each.tolist(), dtype=pl.String)] for key, each in ids.items()}
+        ),
+        description,
     )

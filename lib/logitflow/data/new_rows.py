@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from logitflow.core.arrays import Array
 from logitflow.data.columns import Coder, Columns, gather
@@ -22,13 +21,13 @@ def read_columns(
     coders = [Coder() for _ in categorical]
     for coder, name in zip(coders, categorical, strict=True):
         coder.add(table.column(batch, name))
-    return gather(table.numbers(batch, numeric), coders)
+    return gather(table.numbers(batch, numeric), coders, [True] * len(coders))
 
 
 def annotate(
     probability: Array, columns: Columns, encoder: Encoder, ranges: Sequence[Sequence[float]]
-) -> tuple[pl.Series, pl.Series]:
-    """The probabilities, null where they would be wrong, and each row's note."""
+) -> tuple[Array, Array]:
+    """The probabilities, NaN where they would be wrong, and each row's note, if any."""
     notes = np.full(len(columns), "", object)
     for number, values, (low, high) in zip(encoder.numeric, columns.numbers.T, ranges, strict=True):
         reach = FAR * (high - low or np.inf)
@@ -44,5 +43,6 @@ def annotate(
         notes[unseen] += np.array(reasons, object)[codes[unseen]]
         probability[unseen] = np.nan
     notes[np.isnan(probability) & (notes == "")] = "values too large: not scored"
-    note = pl.Series(notes.tolist(), dtype=pl.String).str.strip_suffix("; ").replace("", None)
-    return pl.Series(probability).fill_nan(None), note
+    noted = notes != ""
+    notes[noted] = [note.removesuffix("; ") for note in notes[noted]]
+    return probability, notes

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from logitflow import limits
 from logitflow.data.spec import DataSpec
 from logitflow.errors import InputError
 from logitflow.names import counted
 from logitflow.tables import cells
+from logitflow.tables.column import Held
 from logitflow.tables.table import Table
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^unnamed: )|[a-z]I[Dd]$|编号")
@@ -19,13 +19,14 @@ _SERIAL_NAME = re.compile(
     r"|^(#|index|idx|row|case|record|customer|client|user|member|patient|subject|passenger|employee"
     r"|student|account|order|invoice|ticket|phone|mrn)[\W_]?(id|names?|number)?$"
 )
-_WITH_UNIT = (
-    r"^(?:[^\s\d]{0,2}[$€£¥] ?[-+]?[0-9][0-9.,]*|[-+]?[0-9][0-9.,]* ?[\p{L}°][\p{L}°/²³.]{0,7})$"
+_WITH_UNIT = re.compile(
+    r"[^\s\d]{0,2}[$€£¥] ?[-+]?[0-9][0-9.,]*"
+    r"|[-+]?[0-9][0-9.,]* ?(?:[^\W\d_]|°)(?:[^\W\d_]|[°/.]){0,7}"
 )
 _DATE_NAME = re.compile(
     r"(?i:(^|[\W_])(date|datetime|timestamp|dob)($|[\W_])|_at$)|[a-z]Date$|日期"
 )
-_COMPACT_DATE = r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([0-9]{6})?$"
+_COMPACT_DATE = re.compile(r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([0-9]{6})?")
 ENOUGH_ROWS = 10  # fewer distinct values than this are no evidence of an identifier
 
 
@@ -55,51 +56,55 @@ class Roles:
 
 def why_unusable(table: Table, name: str) -> str | None:
     """The reason that a column should not be fitted unless the user insists."""
+    if reason := table.unreadable.get(name):
+        return reason
     if name in table.numeric and not _may_be_a_key(table, name):
         return None
     sample = table.sample(name)
-    if sample.is_empty():
+    if not sample:
         return f"is empty in the first {counted(len(table.head.lines), 'row')}"
-    unique = sample.n_unique() / len(sample) if len(sample) >= ENOUGH_ROWS else 0.0
+    distinct = set(sample)
+    unique = len(distinct) / len(sample) if len(sample) >= ENOUGH_ROWS else 0.0
     if name not in table.numeric:
-        if 2 * sample.str.contains(cells.DATE).sum() > len(sample):
+        if 2 * sum(map(bool, map(re.compile(cells.DATE).search, sample))) > len(sample):
             return "holds dates or times"
-        if sample.n_unique() > 12 and sample.str.contains(_WITH_UNIT).all():
+        if len(distinct) > 12 and all(map(_WITH_UNIT.fullmatch, distinct)):
             return "holds numbers with a unit, which must be removed for them to count as numbers"
         if unique > (0.9 if len(sample) < 50 else 0.7):
             return "differs on nearly every row, so it is likely an identifier"
-        if sample.n_unique() > limits.LEVELS:
+        if len(distinct) > limits.LEVELS:
             return f"has more than the limit of {limits.LEVELS:,} categories"
         return None
-    values = sample.cast(pl.Float64, strict=False).to_numpy()
-    if sample.str.contains(_COMPACT_DATE).all() or (_DATE_NAME.search(name) and values.min() > 1e4):
+    values = Held(np.array(sample, object)).floats()
+    if all(map(_COMPACT_DATE.fullmatch, distinct)) or (
+        _DATE_NAME.search(name) and values.min() > 1e4
+    ):
         return "holds dates or times"
     if not (values == np.round(values)).all():
         return None
-    if (_ID_NAME.search(name) and sample.n_unique() > 2) or (
+    if (_ID_NAME.search(name) and len(distinct) > 2) or (
         unique > 0.9 and _SERIAL_NAME.search(name)
     ):
         return "is named like an identifier"
     if _counts_up(table, name):
         return "numbers the rows, so it is likely an identifier"
     # Amounts of this size would differ in length, or be round.
-    lengths = sample.str.len_bytes()
-    if unique == 1 and lengths.n_unique() == 1 and values.min() >= 1e6 and (values % 10).any():
+    lengths = set(map(len, distinct))
+    if unique == 1 and len(lengths) == 1 and values.min() >= 1e6 and (values % 10).any():
         return "has long whole numbers that never repeat, so it is likely an identifier or a time"
     return None
 
 
 def _may_be_a_key(table: Table, name: str) -> bool:
     """A quick look that clears ordinary measurements: keys are whole numbers, or named as dates."""
-    first = table.column(table.head, name)[:5].to_list()
-    is_fraction = (re.fullmatch(r"\s*-?[0-9]*\.[0-9]*[1-9][0-9]*", str(cell)) for cell in first)
+    first = table.column(table.head, name)[:5].text()
+    is_fraction = (re.fullmatch(r"\s*-?[0-9]*\.[0-9]*[1-9][0-9]*", cell) for cell in first)
     return bool(_DATE_NAME.search(name)) or not any(is_fraction)
 
 
 def _counts_up(table: Table, name: str) -> bool:
     """1, 2, 3, … beside other features, unless these could be ages or years."""
-    first = cells.filled(table.column(table.head, name)[:1000]).cast(pl.Float64, strict=False)
-    values = first.to_numpy()
+    values = table.column(table.head, name)[:1000].floats()
     if len(values) < 30 or len(table.columns) < 3 or 1 < values[0] < 100 or 1500 < values[0] < 2200:
         return False
     return bool((np.diff(values) == 1).all())

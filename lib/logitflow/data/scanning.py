@@ -1,19 +1,18 @@
 """One pass over a table, from its cells to arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from logitflow import limits
 from logitflow.core.arrays import Array
-from logitflow.data.columns import Coder, gather
+from logitflow.data.columns import Coder, case_matters, gather
 from logitflow.data.observations import Observations
 from logitflow.data.roles import Roles
 from logitflow.data.spec import DataSpec
 from logitflow.errors import InputError
 from logitflow.names import counted
-from logitflow.tables.cells import as_text
 from logitflow.tables.source import Batch
 from logitflow.tables.table import Table, open_table
 
@@ -24,7 +23,7 @@ class Scan:
 
     rows: Observations
     label_levels: list[str]
-    ids: pl.Series
+    ids: Array
 
 
 def _counts(table: Table, batch: Batch, name: str) -> Array:
@@ -36,9 +35,11 @@ def _counts(table: Table, batch: Batch, name: str) -> Array:
     return counts.astype(np.int64)
 
 
-def scan_table(table: Table, roles: Roles) -> Scan:
+def scan_table(table: Table, roles: Roles, keep_case: Sequence[bool] | None = None) -> Scan:
+    """`keep_case` is the training file's decision for each category column, if this is another."""
     coders = {name: Coder() for name in [*roles.categorical, roles.label, roles.group] if name}
-    numbers, counts, ids = [], [], [pl.Series([], dtype=pl.String)]
+    numbers, counts = [], []
+    ids: list[Array] = [np.empty(0, np.dtypes.StringDType())]
     table.expect_numbers(roles.numeric)
     for batch in table.batches():
         numbers.append(table.numbers(batch, roles.numeric))
@@ -52,15 +53,15 @@ def scan_table(table: Table, roles: Roles) -> Scan:
         if roles.count:
             counts.append(_counts(table, batch, roles.count))
         if roles.id:
-            ids.append(as_text(table.column(batch, roles.id)).str.strip_chars())
-        if (
-            roles.group
-            and (blank := as_text(table.column(batch, roles.group)).str.strip_chars() == "").any()
-        ):
+            ids.append(table.column(batch, roles.id).strings())
+        if roles.group and (blank := table.column(batch, roles.group).matches("^$")).any():
             table.refuse(
-                batch, blank.arg_true()[0], roles.group, "is empty. Give every row a group."
+                batch, int(blank.argmax()), roles.group, "is empty. Give every row a group."
             )
-    columns = gather(np.concatenate(numbers), [coders[name] for name in roles.categorical])
+    if keep_case is None:
+        keep_case = [case_matters(table, name, coders[name]) for name in roles.categorical]
+    categories = [coders[name] for name in roles.categorical]
+    columns = gather(np.concatenate(numbers), categories, keep_case)
     labels, levels = coders[roles.label].finish() if roles.label else (np.empty(0), [])
     rows = Observations(
         np.arange(1, len(columns) + 1, dtype=np.int32),
@@ -73,7 +74,7 @@ def scan_table(table: Table, roles: Roles) -> Scan:
         raise InputError(
             f"{table.path}: the counts add up to more than the limit of {limits.OBSERVATIONS:,}."
         )
-    return Scan(rows, levels, pl.concat(ids))
+    return Scan(rows, levels, np.concatenate(ids))
 
 
 def add_labels_from_file(scan: Scan, path: str, spec: DataSpec) -> str:
@@ -91,7 +92,7 @@ def add_labels_from_file(scan: Scan, path: str, spec: DataSpec) -> str:
             f"{path} has {counted(len(labels.rows), 'label')}, but {spec.path} has "
             f"{counted(len(scan.rows), 'row')}. They must match one to one."
         )
-    if id_name and len(differing := (labels.ids != scan.ids).arg_true()):
+    if id_name and len(differing := np.flatnonzero(labels.ids != scan.ids)):
         raise InputError(
             f"{path} and {spec.path} differ in `{id_name}` at data row {differing[0] + 1}. "
             "Sort both the same way."

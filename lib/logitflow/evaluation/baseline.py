@@ -9,7 +9,6 @@ from logitflow.errors import InputError
 from logitflow.evaluation.checks import Check, check
 from logitflow.evaluation.columns import KEY_COLUMNS, METRICS, SPLITS
 from logitflow.evaluation.results import Cell
-from logitflow.tables.cells import as_text
 from logitflow.tables.table import open_table
 
 _BETTER = {"cost": -1} | {
@@ -27,7 +26,7 @@ def _read(path: Path) -> dict[Key, dict[str, float]]:
     metrics = [name for name in _BETTER if table.has(name)]
     accepted = {}
     for batch in table.batches():
-        names = [as_text(table.column(batch, name)).str.strip_chars() for name in (dataset, solver)]
+        names = [table.column(batch, name).text() for name in (dataset, solver)]
         numbers = table.numbers(batch, [lam, *(table.find(name, "") for name in metrics)]).tolist()
         for name, method, (value, *values) in zip(*names, numbers, strict=True):
             pairs = zip(metrics, values, strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from logitflow.errors import InputError
-from logitflow.names import fold_case, listing
+from logitflow.names import fold_case, listing, printable
 from logitflow.tables.cells import GAPS, is_number
 from logitflow.tables.source import Row, Source, is_comment
 
@@ -17,7 +17,7 @@ class Layout(NamedTuple):
 
 
 def name_key(name: str) -> str:
-    return fold_case(name).removeprefix("# ")
+    return printable(fold_case(name)).removeprefix("# ")
 
 
 class _Shape:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
 from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.tables import cells
+from logitflow.tables.column import Cells
 from logitflow.tables.source import Batch
 
 if TYPE_CHECKING:
@@ -21,15 +21,18 @@ _NOT_A_NUMBER = (
 _IN_DOUBT = 'may have decimals or thousands. Set `read.decimal` to "." or ",".'
 
 
-def as_floats(frame: pl.DataFrame) -> pl.DataFrame:
-    """Null where a cell is not a plain number."""
-    return frame.cast(pl.Float64, strict=False)
-
-
-def _proved_mark(text: pl.Series) -> str | None:
+def _proved_mark(column: Cells) -> str | None:
     """The decimal mark that more cells can be read with: 1,5 proves one, 1,500 neither."""
-    points, commas = (text.str.contains(cells.NUMBER[mark]).sum() for mark in ".,")
+    points, commas = (column.matches(cells.NUMBER[mark]).sum() for mark in ".,")
     return None if points == commas else "." if points > commas else ","
+
+
+def _units(column: Cells) -> Array:
+    units = np.full(len(column), "")
+    if column.matches(cells.UNITS).any():
+        for sign in cells.SIGNS:
+            units[column.matches(f"[{sign}]")] = sign
+    return units
 
 
 class NumberReader:
@@ -37,6 +40,8 @@ class NumberReader:
         self._table = table
         self._given = decimal
         self._marks: dict[str, str] = {}  # by column, once known
+        self.units: dict[str, str] = {}  # likewise
+        self.trained: dict[str, str] = {}  # the units that a model was fitted with
 
     @property
     def marks_used(self) -> str:
@@ -48,57 +53,79 @@ class NumberReader:
         return self._given == "," or self._table.source.how.get("delimiter") in (";", "\t")
 
     def read(self, batch: Batch, names: Sequence[str]) -> Array:
-        if not names:
-            return np.empty((len(batch.lines), 0))
-        raw = pl.DataFrame([self._table.column(batch, name) for name in names])
-        raw = raw.with_columns((~(pl.selectors.boolean() | pl.selectors.numeric())).cast(pl.String))
-        plain = as_floats(raw)
-        unread = np.subtract(plain.null_count().row(0), raw.null_count().row(0))
-        for at, (name, dtype) in enumerate(zip(names, raw.dtypes, strict=True)):
-            if dtype == pl.String and (unread[at] or self.doubts_points or name in self._marks):
-                mark = self._decimal_mark(batch, name)
-                if unread[at] or mark == ",":
-                    plain.replace_column(at, self._formatted(batch, name, mark))
-        values = plain.to_numpy(order="fortran")
+        values = np.empty((len(batch.lines), len(names)), order="F")
+        for at, name in enumerate(names):
+            values[:, at] = self._column(batch, name)
         extremes = [pick.reduce(values, None, initial=0) for pick in (np.fmin, np.fmax)]
         if max(map(abs, extremes)) > limits.MAGNITUDE:
             row, at = np.argwhere(np.abs(values) > limits.MAGNITUDE)[0].tolist()
             self._table.refuse(batch, row, names[at], "is too large to fit. Correct or empty it.")
         return values
 
-    def _formatted(self, batch: Batch, name: str, mark: str) -> pl.Series:
+    def _column(self, batch: Batch, name: str) -> Array:
         column = self._table.column(batch, name)
-        text = cells.filled(column)
-        values = cells.parse_numbers(text, mark)
-        if len(wrong := (values.is_null() & text.is_not_null()).arg_true()):
-            self._table.refuse(batch, wrong[0], name, _NOT_A_NUMBER)
-        return values.alias(column.name)
+        values, units = column.floats(), None
+        if not column.is_numbers:
+            unread = np.isnan(values)
+            formatted = unread.any() and not column[unread].matches(cells.GAP).all()
+            if formatted or self.doubts_points or name in self._marks:
+                column = cells.narrowed(column) if formatted else column
+                mark = self._decimal_mark(batch, name, column)
+                if formatted or mark == ",":
+                    values, units = cells.amounts(column, mark), _units(column)
+                    if (wrong := np.isnan(values) & ~column.matches(cells.GAP)).any():
+                        self._table.refuse(batch, int(wrong.argmax()), name, _NOT_A_NUMBER)
+        if units is None and self.units.get(name) == "":
+            return values
+        units = np.full(len(values), "") if units is None else units
+        return values / 100 if self._unit(batch, name, values, units) == "%" else values
 
-    def _decimal_mark(self, batch: Batch, name: str) -> str:
+    def _unit(self, batch: Batch, name: str, values: Array, units: Array) -> str:
+        """One column, one unit: is a lone 5 among percentages 5% or 500%?"""
+        signed = units != ""
+        telling = signed | (np.abs(values) > 0)
+        if not telling.any():
+            return ""
+        if name not in self.units:
+            seen = ["", *cells.SIGNS] if signed.any() else [""]
+            commonest = max(seen, key=lambda unit: np.count_nonzero(telling & (units == unit)))
+            self.units[name] = self.trained.get(name, commonest)
+        unit = self.units[name]
+        # An amount is the same without its currency sign.
+        if (wrong := (telling if unit == "%" else signed) & (units != unit)).any():
+            problem = _NOT_A_NUMBER
+            if name in self.trained:
+                form = f"with {unit}" if unit else "as plain numbers"
+                problem = (
+                    f"is not written like the training data, which had this column {form}. Write "
+                    "it the same way, on the same scale."
+                )
+            self._table.refuse(batch, int(wrong.argmax()), name, problem)
+        return unit
+
+    def _decimal_mark(self, batch: Batch, name: str, column: Cells) -> str:
         """The mark that the column's own cells prove or, failing that, the other columns'."""
         if mark := self._given or self._marks.get(name):
             return mark
-        column = self._table.column(batch, name)
-        text = cells.filled(column)
-        mark = _proved_mark(text[:1000]) or _proved_mark(text)
+        mark = _proved_mark(column[:1000]) or _proved_mark(column)
         if not mark:
-            doubtful = text.str.contains(r"[0-9][.,][0-9]{3}").arg_true()
-            if not len(doubtful):
+            doubtful = column.matches(r"[0-9][.,][0-9]{3}")
+            if not doubtful.any():
                 return "."  # whole numbers read the same either way
+            row = int(doubtful.argmax())
             proved = self._marks_of_other_columns()
-            if not proved and "," not in text[doubtful[0]] and not self.doubts_points:
+            if not proved and "," not in column[row : row + 1].text()[0] and not self.doubts_points:
                 proved = {"."}
             if len(proved) != 1:
-                self._table.refuse(batch, doubtful[0], name, _IN_DOUBT)
+                self._table.refuse(batch, row, name, _IN_DOUBT)
             mark = proved.pop()
         self._marks[name] = mark
-        if mark == ",":
-            self._table.source.plain_numbers.discard(column.name)
+        if mark == ",":  # a later 1.234 has thousands, so the parser must not take it as it is
+            self._table.source.plain_numbers = set()
         return mark
 
     def _marks_of_other_columns(self) -> set[str]:
         table = self._table
-        written = (
-            name for name in table.numeric if table.column(table.head, name).dtype == pl.String
-        )
-        return {mark for name in written if (mark := _proved_mark(table.sample(name)))}
+        columns = (table.column(table.head, name) for name in table.numeric)
+        marks = (_proved_mark(column) for column in columns if not column.is_numbers)
+        return {mark for mark in marks if mark}

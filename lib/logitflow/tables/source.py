@@ -1,21 +1,20 @@
 """What every file format provides: its first rows, and then its cells in batches."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
-import polars as pl
 
 from logitflow.core.arrays import Array
 from logitflow.errors import InputError
 from logitflow.names import counted
 from logitflow.tables.cells import is_number
+from logitflow.tables.column import Cells
 
 TOP_ROWS = 200  # enough to find the separator and the header
 BATCH_CELLS = 1 << 20
+NESTED = "holds lists or records, where a cell must be a single value"
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class ReadOptions:
     header: bool | None = None
     sheet: str | None = None
     skip: int = 0
+    match_case: Mapping[str, bool] = field(default_factory=dict)  # by category column
 
 
 class Row(NamedTuple):
@@ -36,8 +36,11 @@ class Row(NamedTuple):
 
 
 class Batch(NamedTuple):
-    cells: pl.DataFrame  # columns "0", "1", …
+    cells: Sequence[Cells]  # by position
     lines: Array  # where each row is in the file
+
+    def only(self, rows: slice | Array) -> "Batch":
+        return Batch([column[rows] for column in self.cells], self.lines[rows])
 
 
 _HASH_WORDS = re.compile(r"#+\s*([^\d\s]|$)")
@@ -59,12 +62,14 @@ class Source:
     """A file format. `how` says, for data.json, how the file was read."""
 
     place = "line"
+    is_file = True
     names: list[str] | None = None  # set by formats that store their column names
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path = path
         self.how: dict[str, Any] = {}
-        self.plain_numbers: set[str] = set()  # columns that may as well arrive as numbers
+        self.plain_numbers: set[int] = set()  # columns that may as well arrive as numbers
+        self.unreadable: dict[int, str] = {}  # columns of something other than cells, and why
         self.progress = 0.0  # the share of the file that has been read
 
     def top(self) -> list[Row]:
@@ -75,23 +80,16 @@ class Source:
         """The data rows, without empty rows and comments."""
         raise NotImplementedError
 
-    def _batch(self, rows: Iterable[Row], width: int) -> Batch:
-        lines, kept = [], []
-        for line, cells in rows:
-            if is_comment(cells, width):
-                self.how["comment_lines"] = self.how.get("comment_lines", 0) + 1
-                continue
-            if len(cells) < width or any(cells[width:]):
-                raise InputError(
-                    f"{self.path}, {self.place} {line}: {counted(len(cells), 'cell')}, but the "
-                    f"table has {counted(width, 'column')}. Give every row a cell for each column, "
-                    "quote text that contains the separator, and start notes with #. If the "
-                    "separator was misjudged, set `read.delimiter`."
-                )
-            lines.append(line)
-            kept.append(cells[:width])
-        return Batch(pl.DataFrame(kept, text_schema(width), orient="row"), np.array(lines, int))
-
-
-def text_schema(width: int) -> pl.Schema:
-    return pl.Schema({str(position): pl.String for position in range(width)})
+    def is_data(self, row: Row, width: int) -> bool:
+        """False for a comment. A row with too few or too many cells is refused."""
+        if is_comment(row.cells, width):
+            self.how["comment_lines"] = self.how.get("comment_lines", 0) + 1
+            return False
+        if len(row.cells) < width or any(row.cells[width:]):
+            raise InputError(
+                f"{self.path}, {self.place} {row.line}: {counted(len(row.cells), 'cell')}, but the "
+                f"table has {counted(width, 'column')}. Give every row a cell for each column, "
+                "quote text that contains the separator, and start notes with #. If the "
+                "separator was misjudged, set `read.delimiter`."
+            )
+        return True

@@ -1,5 +1,6 @@
 """A table file, whatever its format: named columns, read in batches, with errors that say where."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
@@ -7,28 +8,32 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
-import polars as pl
 
 from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.errors import InputError
-from logitflow.names import counted, shorten, suggestion
+from logitflow.names import counted, listing, printable, shorten, suggestion
 from logitflow.runtime import tick
-from logitflow.tables import cells
-from logitflow.tables.columnar import parquet
+from logitflow.tables import statistical
+from logitflow.tables.column import Cells, Held
 from logitflow.tables.delimited import Delimited
+from logitflow.tables.foreign import refuse_foreign_bytes
 from logitflow.tables.header import find_layout, name_key
-from logitflow.tables.numbers import NumberReader, as_floats
-from logitflow.tables.source import Batch, ReadOptions, Source, text_schema
+from logitflow.tables.kinds import holds_numbers, sample
+from logitflow.tables.numbers import NumberReader
+from logitflow.tables.parquet import Parquet
+from logitflow.tables.source import Batch, ReadOptions, Source
+from logitflow.tables.totals import Totals
 from logitflow.tables.workbook import Workbook
 
-# By a file's first bytes. Anything else is text.
+# By a pattern for a file's first bytes. Anything else is text.
 FORMATS: dict[bytes, Callable[[Path, ReadOptions], Source]] = {
-    b"PAR1": parquet,
-    b"PK\x03\x04": Workbook,
-    b"\xd0\xcf\x11\xe0": Workbook,
+    rb"PAR1": Parquet,
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": Workbook,
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": statistical.stata,
+    rb"\0{12}\xc2\xea\x81\x60": statistical.sas,
+    rb"HEADER RECORD\*{7}LIB": statistical.sas_transport,
 }
-SAMPLE = 2_000  # the filled cells of a column that decide its type
 
 
 def open_table(
@@ -41,11 +46,13 @@ def open_table(
     path, options = Path(path), options or ReadOptions()
     try:
         with path.open("rb") as file:
-            reader = FORMATS.get(file.read(4), Delimited)
+            start = file.read(32)
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
     if not path.is_file():
         raise InputError(f"{path} is a stream, but it must be read twice. Save it as a file.")
+    refuse_foreign_bytes(path, start)
+    reader = next((each for key, each in FORMATS.items() if re.match(key, start)), Delimited)
     return Table(reader(path, options), options, names, wanted)
 
 
@@ -57,7 +64,7 @@ class Table:
         names: Sequence[str] | None = None,
         wanted: Collection[str] = (),
     ) -> None:
-        self.source, self.path = source, source.path
+        self.source, self.path, self.options = source, source.path, options
         self._numbers = NumberReader(self, options.decimal)
         if source.names is None:
             header, first_line, width = find_layout(source, options.header, wanted, bool(names))
@@ -71,22 +78,27 @@ class Table:
                 "Export only the columns that you need."
             )
         self._rest = (batch for batch in source.batches(first_line, len(found)) if len(batch.lines))
-        empty = Batch(pl.DataFrame(schema=text_schema(len(found))), np.empty(0, int))
+        empty = Batch([Held(np.empty(0, object))] * len(found), np.empty(0, int))
         self.head = next(self._rest, empty)
 
         # A separator at the end of each line, or a sheet that starts in column B, adds no column.
-        present = [(str(at), " ".join(name.split())) for at, name in enumerate(found)]
+        present = [(at, printable(" ".join(name.split()))) for at, name in enumerate(found)]
         present = [(at, name) for at, name in present if name or self._has_text(at)]
         self._positions = [at for at, _ in present]
         nameless = {f"column_{n}" for n, (_, name) in enumerate(present, 1) if not name}
         self.unnamed = nameless if self.has_header and not names else set()  # an index, or remarks
         self.rename(names or [name or f"column_{n}" for n, (_, name) in enumerate(present, 1)])
+        self._totals = Totals()
+        self.head = self._without_totals(self.head)
 
-    def _has_text(self, position: str) -> bool:
+    def _without_totals(self, batch: Batch) -> Batch:
+        if not self.source.is_file:  # results must line up with a frame's rows
+            return batch
+        return self._totals.without(batch, is_last=self.source.progress >= 1)
+
+    def _has_text(self, position: int) -> bool:
         column = self.head.cells[position]
-        return any(
-            (cells.as_text(part).str.strip_chars() != "").any() for part in (column[:9], column)
-        )
+        return any(column[:9].text()) or bool(column.matches(".").any())
 
     def rename(self, names: Sequence[str]) -> None:
         if len(names) != len(self._positions):
@@ -107,6 +119,27 @@ class Table:
     @property
     def how(self) -> dict[str, Any]:
         return self.source.how | {"decimal": self._numbers.marks_used}
+
+    @property
+    def unreadable(self) -> dict[str, str]:
+        """The columns whose cells are not single values, each with the reason."""
+        reasons = self.source.unreadable
+        return {name: reasons[at] for name, at in self._by_name.items() if at in reasons}
+
+    @property
+    def totals(self) -> list[int]:
+        """The lines, so far, that were left out as rows of totals."""
+        return self._totals.lines
+
+    def notes(self) -> list[str]:
+        """What a reader of all the batches should be told was left out."""
+        notes = []
+        if comments := self.source.how.get("comment_lines"):
+            notes.append(f"Skipped among the data, as comments: {counted(comments, 'line')}.")
+        if self.totals:
+            place = self.source.place + "s" * (len(self.totals) > 1)
+            notes.append(f"Skipped in {self.path.name}, as totals: {place} {listing(self.totals)}.")
+        return notes
 
     def require_rows(self) -> None:
         if not len(self.head.lines):
@@ -136,48 +169,48 @@ class Table:
     def batches(self) -> Iterator[Batch]:
         """Every row, once."""
         rows = 0
-        for batch in chain([self.head], self._rest):
+        for batch in chain([self.head], map(self._without_totals, self._rest)):
             rows += len(batch.lines)
             limits.check_rows(self.path, rows)
             tick(f"{rows:,} rows read")
             yield batch
 
-    def column(self, batch: Batch, name: str) -> pl.Series:
-        return batch.cells[self._by_name[name]]
+    def column(self, batch: Batch, name: str) -> Cells:
+        position = self._by_name[name]
+        if reason := self.source.unreadable.get(position):
+            raise InputError(f"{self.path}: column `{name}` {reason}. Leave it out with `exclude`.")
+        return batch.cells[position]
 
-    def sample(self, name: str) -> pl.Series:
+    def sample(self, name: str) -> list[str]:
         """Some filled cells, spread over the first batch."""
-        column = self.column(self.head, name).drop_nulls()
-        some = cells.filled(column.gather_every(len(column) // SAMPLE + 1)).drop_nulls()
-        return some if len(some) else cells.filled(column).drop_nulls().head(SAMPLE)
+        return sample(self.column(self.head, name))
 
     @cached_property
     def numeric(self) -> set[str]:
         """The columns that hold numbers more than words."""
-        every = self.head.cells.gather_every(len(self.head.lines) // SAMPLE + 1)
-        plain = as_floats(every.select(pl.selectors.string() | pl.selectors.numeric()))
-        clean = {name for name in plain.columns if not plain[name].has_nulls()}
-
-        def mostly_numbers(name: str) -> bool:
-            if isinstance(self.column(self.head, name).dtype, pl.Categorical | pl.Enum):
-                return False
-            sample = self.sample(name)
-            numbers = sample.filter(sample.str.contains("|".join(cells.NUMBER.values())))
-            # Measurements stay numbers even if most cells say `<0.1`.
-            varied = numbers.n_unique() > max(10, 0.8 * sample.n_unique())
-            return varied or 2 * len(numbers) >= len(sample)
-
-        return {name for name, at in self._by_name.items() if at in clean or mostly_numbers(name)}
+        readable = self._by_name.keys() - self.unreadable.keys()
+        return {name for name in readable if holds_numbers(self.column(self.head, name))}
 
     def refuse(self, batch: Batch, row: int, name: str, problem: str) -> NoReturn:
-        value = shorten(cells.as_text(self.column(batch, name))[row])
+        value = shorten(self.column(batch, name)[row : row + 1].text()[0])
         place = f"{self.source.place} {batch.lines[row]}"
         raise InputError(f"{self.path}, {place}, column `{name}`: `{value}` {problem}")
 
-    def expect_numbers(self, names: Sequence[str]) -> None:
-        """Say that these columns are needed as numbers only, which lets them be parsed faster."""
+    def expect_numbers(
+        self, names: Sequence[str], units: Sequence[str | None] | None = None
+    ) -> None:
+        """Say that these columns are needed as numbers only, which lets them be parsed faster.
+
+        `units` are the training file's, where known. A cell with another is then refused.
+        """
+        known = zip(names, units or (), strict=False)
+        self._numbers.trained = {name: unit for name, unit in known if unit is not None}
         if not self._numbers.doubts_points:
             self.source.plain_numbers = {self._by_name[name] for name in names}
+
+    def unit(self, name: str) -> str:
+        """How the numbers read from a column were written: with %, a currency sign, or ""."""
+        return self._numbers.units.get(name, "")
 
     def numbers(self, batch: Batch, names: Sequence[str]) -> Array:
         """The named columns as a matrix, with NaN for gaps."""

@@ -1,8 +1,8 @@
 """A text file, plain or gzipped, in any of the usual encodings and line ends."""
 
+import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,23 +11,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from logitflow.errors import InputError
-from logitflow.names import shorten
+from logitflow.tables.foreign import refuse_foreign_bytes
 
-ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "gb18030",
-    "big5",
-    "cp932",
-    "cp949",
-]
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+LEGACY = ("cp1252", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949")
+SURE = 0.05  # chardet's confidence. On tables, which have few words, its wrong guesses got 0.02
+SAMPLE = 200_000  # bytes: all that chardet looks at
 CHUNK = 1 << 23
 
 
@@ -51,7 +40,6 @@ def _whole_rows(stream: Any, size: int) -> bytes:
 class TextFile:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
-        self.progress = 0.0
         self.encoding = encoding or self._detect_encoding()
 
     @contextmanager
@@ -74,12 +62,15 @@ class TextFile:
             lines = list(islice(io.TextIOWrapper(stream, self.encoding), count))
         return [line.removeprefix("\ufeff") for line in lines]
 
-    def chunks(self, skip: int, first_size: int) -> Iterator[bytes]:
-        """UTF-8 with \\n line ends, from after `skip` lines, in pieces of whole rows."""
+    def chunks(self, skip: int, first_size: int) -> Iterator[tuple[bytes, float]]:
+        """Whole rows in UTF-8 with \\n line ends, each piece with the share of the file read."""
         with self._bytes() as stream:
             size = self.path.stat().st_size
             # Plain UTF-8 needs no decoding, which would take as long as parsing.
-            if self.encoding != "utf-8" or b"\r" in stream.peek(1).replace(b"\r\n", b"")[:-1]:
+            if (
+                self.encoding not in UNICODE[:2]
+                or b"\r" in stream.peek(1).replace(b"\r\n", b"")[:-1]
+            ):
                 stream = _Recoded(io.TextIOWrapper(stream, self.encoding))
             for _ in range(skip):
                 stream.readline()
@@ -90,41 +81,24 @@ class TextFile:
                     chunk = chunk.decode().removeprefix("\ufeff").encode()
                 if b"\r" in chunk:
                     chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-                self.progress = self._file.tell() / size
-                yield chunk if chunk.endswith(b"\n") else chunk + b"\n"
-
-    def _telling_bytes(self) -> bytes:
-        """Only cells that are not plain ASCII say anything about the encoding."""
-        with self._bytes() as stream:
-            chunk = stream.read(1 << 20)
-            if b"\0" in chunk:  # UTF-16
-                return chunk
-            while chunk and chunk.isascii():
-                chunk = stream.read(1 << 20)
-            cells = re.split(rb'[,;\t\r\n"]', chunk + stream.readline(1 << 16))
-        return b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+                yield chunk if chunk.endswith(b"\n") else chunk + b"\n", self._file.tell() / size
 
     def _detect_encoding(self) -> str:
-        if not (sample := self._telling_bytes()):
+        with self._bytes() as stream:
+            sample = stream.read(SAMPLE)
+        refuse_foreign_bytes(self.path, sample)
+        if b"\0" not in sample and "\ufffd" not in codecs.utf_8_decode(sample, "replace")[0]:
             return "utf-8"
         import chardet
 
-        guesses = chardet.detect_all(
-            sample, ignore_threshold=True, include_encodings=ENCODINGS, compat_names=False
-        )
-        likely = [
-            each["encoding"]
-            for each in guesses
-            if each["confidence"] >= guesses[0]["confidence"] / 2
-        ]
-        if not likely[0]:
+        guess = chardet.detect(sample, include_encodings=UNICODE + LEGACY, compat_names=False)
+        if not (encoding := guess["encoding"]):
             raise InputError(f"{self.path} is not a table. Save it as CSV, Parquet or xlsx.")
-        readings = {sample.decode(name, "replace"): name for name in likely if name}
-        if len(readings) > 1:
-            options = " or ".join(
-                f"`{shorten(text, 20)}` as {name}" for text, name in readings.items()
-            )
+        if guess["confidence"] < SURE:
             raise InputError(
-                f"{self.path} could read {options}. Set `read.encoding`, or save it as UTF-8."
+                f"{self.path} is not UTF-8, and has too little text to tell its encoding. Save it "
+                "as UTF-8, or set `read.encoding`: cp1252 (Western Europe, the Americas), cp1250 "
+                "(Central Europe), cp1251 (Cyrillic), gb18030 or big5 (Chinese), cp932 (Japanese) "
+                "or cp949 (Korean)."
             )
-        return likely[0]
+        return encoding

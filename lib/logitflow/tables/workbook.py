@@ -1,12 +1,17 @@
-"""Excel workbooks."""
+"""Workbooks: xlsx, xls, xlsb and ods."""
 
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
+
+import numpy as np
 
 from logitflow.errors import InputError
 from logitflow.names import fold_case, listing
+from logitflow.tables.column import Held
+from logitflow.tables.formulas import unworked_formulas
 from logitflow.tables.source import BATCH_CELLS, TOP_ROWS, Batch, ReadOptions, Row, Source
 
 
@@ -18,18 +23,25 @@ class Workbook(Source):
     place = "row"
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        from python_calamine import CalamineError, CalamineWorkbook
+        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
         super().__init__(path, options)
         try:
             with path.open("rb") as file:
+                is_ods = b"opendocument" in file.read(100) or path.suffix.lower() == ".ods"
+                file.seek(0)
                 book = CalamineWorkbook.from_filelike(file)
-            names = book.sheet_names
-            wanted = [n for n in names if fold_case(n) == fold_case(str(options.sheet or n))]
-            sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in wanted]
+            every = book.sheets_metadata
+            names = [each.name for each in every if each.visible == SheetVisibleEnum.Visible]
+            wanted = names
+            if options.sheet:  # a hidden one too
+                key = fold_case(str(options.sheet))
+                wanted = [each.name for each in every if fold_case(each.name) == key]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in wanted]
         except CalamineError as error:
             raise InputError(
-                f"{path} is not a readable workbook ({error}). Save it again."
+                f"{path} is not a readable workbook ({error}). Save it again or, if it is a zip "
+                "archive, unpack it."
             ) from None
         # A sheet with one column or one row is a cover or a note, unless there is nothing else.
         tables = [sheet for sheet in sheets if min(sheet.width, sheet.height) > 1] or sheets[:1]
@@ -38,7 +50,7 @@ class Workbook(Source):
                 f"{path} has the sheets {listing(names)}. Choose one with `read.sheet`."
             )
         self._sheet, self._skip = tables[0], options.skip
-        self.how = {"format": "xlsx", "sheet": self._sheet.name}
+        self.how = {"format": "ods" if is_ods else "xlsx", "sheet": self._sheet.name}
 
     def _rows(self, first_line: int) -> Iterator[Row]:
         rows = self._sheet.iter_rows() if self._sheet.height else []
@@ -56,13 +68,24 @@ class Workbook(Source):
                         values[column] = above[column]
                 above = values
             if line >= first_line and any(cells := [_text(value) for value in values]):
-                self.progress = line / (self._sheet.total_height + 1)
                 yield Row(line, cells)
 
     def top(self) -> list[Row]:
         return list(islice(self._rows(self._skip + 1), TOP_ROWS))
 
     def batches(self, first_line: int, width: int) -> Iterator[Batch]:
-        rows = self._rows(first_line)
-        while some := list(islice(rows, BATCH_CELLS // width + 1)):
-            yield self._batch(some, width)
+        if is_zipfile(self.path):
+            first_column = (self._sheet.start or (0, 0))[1]
+            for column, cell in unworked_formulas(self.path, self._sheet.name, first_line).items():
+                self.unreadable[column - first_column] = (
+                    f"has formulas with no stored value, from cell {cell}, until a spreadsheet "
+                    "program recalculates and saves the workbook"
+                )
+        rows = (row for row in self._rows(first_line) if self.is_data(row, width))
+        size = BATCH_CELLS // width + 1
+        while some := list(islice(rows, size)):
+            self.progress = (
+                1.0 if len(some) < size else some[-1].line / (self._sheet.total_height + 1)
+            )
+            columns = np.array([row.cells[:width] for row in some], object).T
+            yield Batch([Held(each) for each in columns], np.array([row.line for row in some]))

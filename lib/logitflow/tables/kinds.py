@@ -1,0 +1,56 @@
+"""Whether a column holds numbers or words."""
+
+import re
+
+import numpy as np
+
+from logitflow.tables.cells import GAP, filled, is_number
+from logitflow.tables.column import Cells
+
+SAMPLE = 2_000  # the filled cells of a column that decide its type
+FEW = 15  # no more different numbers than this could be the steps of a scale
+_MORE = "more|over|above|older|higher|greater|up|plus|less|fewer|under|below|younger|lower"
+_AMOUNT = r"[$€£¥]?[0-9][0-9.,]*"
+# An open end of a scale, or a band of it: 3+, >=5, 4 or more, under 18, 3-5.
+_BAND = re.compile(
+    rf"(?i){_AMOUNT} ?(?:\+|plus|以上|以下|(?:or|and|&)[ _]?(?:{_MORE}))|{_AMOUNT}_or_(?:{_MORE})"
+    rf"|(?:[<>]=?|[≤≥]|(?:{_MORE})(?: than)?|at least|at most|up to) ?{_AMOUNT}"
+    rf"|{_AMOUNT} ?(?:-|–|to) ?{_AMOUNT}"
+)
+_CODE = re.compile(r"[^\W\d].*[0-9]{3}|[0-9]{3,}[-/ ]?[A-Z]|[0-9]+[-/][0-9]{3}")
+
+
+def sample(column: Cells) -> list[str]:
+    """Some filled cells, spread over the column."""
+    some = filled(column[:: len(column) // SAMPLE + 1])
+    if 2 * len(some) > min(SAMPLE, len(column)) // 2 or len(column) <= SAMPLE:
+        return some
+    column = column[~column.matches(GAP)]
+    return filled(column[:: len(column) // SAMPLE + 1])
+
+
+def _are_codes(numbers: list[str], words: list[str]) -> bool:
+    """Such as 153093 beside AB 19504: too many and too varied to be slips in typing a number."""
+    codes = {word for word in words if _CODE.match(word)}
+    long_digits = sum(number.isdecimal() and len(number) >= 3 for number in numbers)
+    return len(codes) >= 3 and 2 * len(codes) > len(set(words)) and long_digits > 0.9 * len(numbers)
+
+
+def holds_numbers(column: Cells) -> bool:
+    """If so, a cell that is neither a number nor a gap is a mistake."""
+    if column.is_numbers or column.is_categories:
+        return column.is_numbers
+    unread = np.isnan(column.floats())
+    if not unread.any():
+        return column[:1].text() not in (["true"], ["false"])
+    cells = sample(column)
+    distinct = set(cells)
+    numbers = {cell for cell in distinct if is_number(cell)}
+    number_cells = [cell for cell in cells if cell in numbers]
+    # Measurements stay numbers even if most cells say `<0.1`.
+    varied = len(numbers) > max(10, 0.8 * len(distinct))
+    if not varied and 2 * len(number_cells) < len(cells):
+        return False
+    words = [cell for cell in sample(column[unread]) if not is_number(cell)]
+    is_scale = len(numbers) <= FEW and all(map(_BAND.fullmatch, words))
+    return not words or not (is_scale or _are_codes(number_cells, words))
