@@ -89,6 +89,8 @@ $defs:
           header: *switch
           sheet: { type: string, description: a sheet's name }
           skip: { type: integer, minimum: 0, description: the number of lines above the table }
+          match_case: *names
+          ignore_case: *names
       columns: { <<: *names, uniqueItems: true, description: a list of different names }
       label: *name
       label_file: *file

@@ -11,6 +11,7 @@ import logitflow
 from logitflow.errors import InputError
 
 _READ_KEYS = ("delimiter", "decimal", "encoding", "header", "sheet", "skip")
+_CASE_KEYS = ("match_case", "ignore_case")  # of init alone: a model remembers
 
 
 def _delimiter(text: str) -> str:
@@ -51,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"logitflow {logitflow.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    data_help = "a CSV, TSV, text, gzip, Parquet or xlsx file"
+    data_help = "a CSV, TSV, text, gzip, Parquet, Excel, ods, Stata or SAS file"
 
     about = "write a project in which `snakemake --cores 4` works"
     init = commands.add_parser("init", parents=[reading], help=about, description=about)
@@ -66,6 +67,9 @@ def _parser() -> argparse.ArgumentParser:
             metavar="COLUMN",
             help=f"a column to {what}; may be repeated",
         )
+    for key, what in (("match-case", "differ"), ("ignore-case", "are the same")):
+        about = f"a column in which `a` and `A` {what}; may be repeated"
+        init.add_argument(f"--{key}", action="append", metavar="COLUMN", help=about)
     init.add_argument(
         "--dir", type=Path, default=Path(), help="the project's folder (default: this one)"
     )
@@ -81,7 +85,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    read = {key: value for key in _READ_KEYS if (value := getattr(arguments, key)) is not None}
+    given = {key: getattr(arguments, key, None) for key in _READ_KEYS + _CASE_KEYS}
+    read = {key: value for key, value in given.items() if value is not None}
     if arguments.command == "init":
         from logitflow.commands.init import init
 
@@ -104,8 +109,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         message = str(error)
-        for key in _READ_KEYS:
-            message = message.replace(f"`read.{key}`", f"`--{key}`")
+        for key in _READ_KEYS + _CASE_KEYS:
+            message = message.replace(f"`read.{key}`", f"`--{key.replace('_', '-')}`")
         if arguments.command == "init":
             message = re.sub("`(categorical|exclude)`", r"`--\1`", message)
         print(f"Error: {message}", file=sys.stderr)

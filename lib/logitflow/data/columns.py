@@ -84,16 +84,16 @@ class Coder:
 
 def case_matters(table: Table, name: str, coder: Coder) -> bool:
     """Are the spellings of a training column that differ only in case levels of their own?"""
-    for column, matters in table.options.match_case.items():
-        if table.find(column, "`read.match_case`") == name:
+    for key, matters in (("match_case", True), ("ignore_case", False)):
+        if name in [table.find(each, f"`read.{key}`") for each in getattr(table.options, key)]:
             return matters
     counts = coder.variants()
     if (meant := case_is_meant(counts)) is None:
         spellings = sorted(counts, key=lambda each: (fold_case(each), each))
         raise InputError(
             f"{table.path}: column `{name}` has values that differ only in letter case: "
-            f"{listing(f'`{each}`' for each in spellings)}. Are they different categories? Set "
-            f"`read.match_case` to {{{name}: true}} if so, or to {{{name}: false}}."
+            f"{listing(f'`{each}`' for each in spellings)}. If they are different "
+            "categories, list the column under `read.match_case`; if not, under `read.ignore_case`."
         )
     return meant
 

@@ -1,8 +1,8 @@
 """What every file format provides: its first rows, and then its cells in batches."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +27,8 @@ class ReadOptions:
     header: bool | None = None
     sheet: str | None = None
     skip: int = 0
-    match_case: Mapping[str, bool] = field(default_factory=dict)  # by category column
+    match_case: Sequence[str] = ()  # category columns in which `a` is not `A`
+    ignore_case: Sequence[str] = ()
 
 
 class Row(NamedTuple):
