@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import polars as pl
 from logitflow.core.arrays import BLOCK_CELLS, Array, as_theta
 from logitflow.core.prediction import scores, sigmoid
 from logitflow.data.columns import Columns
+from logitflow.data.description import Description
 from logitflow.data.encoder import Encoder
 from logitflow.data.labels import Classes
 from logitflow.data.new_rows import FAR_OUTSIDE, annotate, read_columns
@@ -29,7 +30,7 @@ _READ_LATER = ("note", "id", "headerless_columns", "ranges")
 
 
 def model_json(
-    fit: FitResult, encoder: Encoder, data: Mapping[str, Any], threshold: float, note: str | None
+    fit: FitResult, encoder: Encoder, data: Description, threshold: float, note: str | None
 ) -> dict[str, Any]:
     """`data` is the dataset's description."""
     terms = encoder.terms
@@ -50,12 +51,10 @@ def model_json(
         "terms": terms,
         "theta": fit.theta.tolist(),
         "threshold": threshold,
-        "label": data["label"],
-        "id": data["id"],
-        "headerless_columns": (
-            None if data["read"].get("header", True) else [each["name"] for each in data["columns"]]
-        ),
-        "ranges": [[each["min"], each["max"]] for each in data["features"] if "min" in each],
+        "label": asdict(data.label),
+        "id": data.id,
+        "headerless_columns": (None if data.has_header else [each.name for each in data.columns]),
+        "ranges": [[each.min, each.max] for each in data.numeric],
         "encoder": encoder.to_json(),
     }
 

@@ -8,6 +8,7 @@ from helpers import customers, points
 from logitflow import InputError
 from logitflow.data.columns import Columns
 from logitflow.data.dataset import load_dataset
+from logitflow.data.description import Dropped
 from logitflow.data.encoder import Recipe
 from logitflow.data.observations import Observations
 from logitflow.data.spec import DataSpec
@@ -70,9 +71,9 @@ def test_a_few_gaps_are_dropped_and_reported(load):
     frame = POINTS.astype(float)
     frame.loc[[3, 4], "a"], frame.loc[9, "y"] = np.nan, np.nan
     dataset = load(frame)
-    assert dataset.description["dropped"] == [
-        {"reason": "no label", "rows": 1, "first_rows": [10]},
-        {"reason": "no number in `a`", "rows": 2, "first_rows": [4, 5]},
+    assert list(dataset.description.dropped) == [
+        Dropped("no label", 1, [10]),
+        Dropped("no number in `a`", 2, [4, 5]),
     ]
     assert set(range(1, 201)) - set(dataset.train.row) == {4, 5, 10}
 
@@ -93,7 +94,7 @@ def test_a_column_that_is_empty_for_one_class(load):
         with pytest.raises(InputError, match=message):
             load(frame, missing=policy)
     assert [
-        each["gives_away_label"] for each in load(frame, missing="impute").description["features"]
+        each.gives_away_label for each in load(frame, missing="impute").description.features
     ] == [True, False]
 
 
@@ -121,21 +122,21 @@ def test_dates_and_identifiers_are_not_fitted_by_accident(load, name, values, re
     frame = POINTS.assign(**{name: values})
     with pytest.raises(InputError, match=f"`{name}`.*{reason}.*`exclude`"):
         load(frame, label="y")
-    assert len(load(frame, label="y", exclude=[name]).description["features"]) == 2
-    assert len(load(frame, label="y", categorical=[name]).description["features"]) == 3
+    assert len(load(frame, label="y", exclude=[name]).description.features) == 2
+    assert len(load(frame, label="y", categorical=[name]).description.features) == 3
 
 
 def test_ordinary_columns_are_not_taken_for_them(load):
     frame = POINTS.assign(
         year=np.arange(1820, 2020), paid=[0, 1] * 100, band=["decile 1", "market 2"] * 100
     )
-    assert len(load(frame, label="y").description["features"]) == 5
+    assert len(load(frame, label="y").description.features) == 5
 
 
 def test_none_and_na_among_words_are_kept_and_reported(load):
     about = load(POINTS.assign(pain=["None", "Mild", "NA", ""] * 50), label="y").description
-    assert about["features"][2]["levels"] == {"Mild": 50, "NA": 50, "None": 50, "": 50}
-    assert sum("category of its own" in note for note in about["notes"]) == 2
+    assert about.features[2].levels == {"Mild": 50, "NA": 50, "None": 50, "": 50}
+    assert sum("category of its own" in note for note in about.notes) == 2
 
 
 def test_a_wrong_column_name_gets_a_suggestion(load):
@@ -206,8 +207,7 @@ def test_a_class_too_small_for_the_folds(rare, folds, message):
 @pytest.mark.parametrize("name", ["amount_paid", "uric_acid", "price index"])
 def test_a_name_that_only_ends_like_an_identifier(load, name):
     assert (
-        len(load(POINTS.assign(**{name: np.arange(200) ** 2}), label="y").description["features"])
-        == 3
+        len(load(POINTS.assign(**{name: np.arange(200) ** 2}), label="y").description.features) == 3
     )
 
 
@@ -218,7 +218,7 @@ def test_none_is_a_third_class(load):
 
 def test_codes_that_differ_stay_apart(load):
     frame = POINTS.assign(plan=["1.1", "1.10", "01", "1", "1.0"] * 40)
-    levels = load(frame, label="y", categorical=["plan"]).description["features"][2]["levels"]
+    levels = load(frame, label="y", categorical=["plan"]).description.features[2].levels
     assert levels == {"1.1": 40, "1.10": 40, "01": 40, "1": 80}
 
 

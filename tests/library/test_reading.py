@@ -114,8 +114,8 @@ def test_encodings(tmp_path, encoding, words):
     frame = points().assign(**{words[0]: words[1:] * 30})
     feature = read(
         tmp_path / "t.csv", frame.to_csv(index=False).encode(encoding), label="y"
-    ).description["features"][2]
-    assert (feature["name"], set(feature["levels"])) == (words[0], set(words[1:]))
+    ).description.features[2]
+    assert (feature.name, set(feature.levels)) == (words[0], set(words[1:]))
 
 
 @given(
@@ -254,8 +254,8 @@ def test_a_quoted_gap_in_a_single_column_is_a_row(tmp_path):
 def test_cells_merged_down_a_column(tmp_path):
     frame = points().assign(site=["A"] * 30 + ["B"] * 30)
     frame.set_index(["site", "a"]).to_excel(tmp_path / "t.xlsx", startcol=1, startrow=2)
-    features = load_dataset(DataSpec(str(tmp_path / "t.xlsx"))).description["features"]
-    assert features[2]["levels"] == {"A": 30, "B": 30}
+    features = load_dataset(DataSpec(str(tmp_path / "t.xlsx"))).description.features
+    assert features[2].levels == {"A": 30, "B": 30}
 
 
 def test_a_damaged_page_of_a_parquet_file(tmp_path):

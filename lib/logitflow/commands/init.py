@@ -79,11 +79,11 @@ class Survey:
 
     @property
     def positive(self) -> str:
-        return str(self.dataset.description["label"]["positive"])
+        return self.dataset.description.label.positive
 
     @property
     def guessed_positive(self) -> bool:
-        negative = self.dataset.description["label"]["negative"]
+        negative = self.dataset.description.label.negative
         return self.spec.positive is None and not says_yes(self.positive, negative)
 
 
@@ -156,13 +156,13 @@ def init(data: Path, folder: Path, **choices: Any) -> None:
     (folder / "config.yaml").write_text(_config(survey, stored), "utf-8")
 
     about = survey.dataset.description
-    size = f"{counted(about['rows'], 'row')}, {counted(len(about['features']), 'feature')}"
+    size = f"{counted(about.rows, 'row')}, {counted(len(about.features), 'feature')}"
     print(f"Wrote {folder / 'config.yaml'}: {size}.")
     guess = ", the rarer label; `positive` changes that" if survey.guessed_positive else ""
     print(f"The model predicts `{survey.spec.label}` = `{survey.positive}`{guess}.")
     for name, why in survey.left_out.items():
         print(f"Left out `{name}`: it {why}.")
-    for note in about["notes"]:
+    for note in about.notes:
         print(note)
     go_there = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
     print(f"Next: {go_there}snakemake --cores 4")

@@ -1,24 +1,25 @@
 """Read a dataset's files into training and test rows, and say what was done to them."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from logitflow.data.columns import tells_case
+from logitflow.data.description import ClassCounts, ColumnRole, Description, Dropped, HeldOut, Role
 from logitflow.data.labels import Classes, find_classes
 from logitflow.data.missing import drop_incomplete
 from logitflow.data.observations import Observations
 from logitflow.data.roles import Roles, assign_roles
 from logitflow.data.scanning import Scan, add_labels_from_file, scan_table
-from logitflow.data.screening import GIVEAWAY, lone_accuracies
+from logitflow.data.screening import describe_features
 from logitflow.data.spec import DataSpec
 from logitflow.data.splits import smallest_class, split
 from logitflow.errors import InputError
-from logitflow.names import counted, listing
-from logitflow.tables.cells import GAPS, level_key
+from logitflow.names import listing
 from logitflow.tables.table import Table
+
+FEATURE: Role = "feature"
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,14 @@ class Dataset:
     train: Observations
     test: Observations
     ids: pl.DataFrame  # `train` and `test` hold the id of each data row of their file
-    description: dict[str, Any]  # data.json
+    description: Description
 
 
 def _cleaned(
     scan: Scan, roles: Roles, classes: Classes, spec: DataSpec, path: str
-) -> tuple[Observations, dict[str, Any], list[str]]:
+) -> tuple[Observations, list[Dropped], list[str]]:
     rows = replace(scan.rows, label=classes.labels(scan.rows.label, scan.label_levels, path))
-    kept, dropped, notes = drop_incomplete(rows, roles.numeric, classes, spec.missing, path)
-    return kept, {"path": path, "rows_read": len(rows), "dropped": dropped}, notes
+    return drop_incomplete(rows, roles.numeric, classes, spec.missing, path)
 
 
 def _hold_out(rows: Observations, fraction: float, seed: int) -> list[Observations]:
@@ -49,45 +49,12 @@ def _hold_out(rows: Observations, fraction: float, seed: int) -> list[Observatio
     ]
 
 
-def _sizes(rows: Observations) -> dict[str, Any]:
-    counts = {"positive": rows.total(rows.label == 1), "negative": rows.total(rows.label == 0)}
-    return {"rows": rows.total(), "class_counts": counts, "levels": rows.columns.levels}
+def _class_counts(rows: Observations) -> ClassCounts:
+    return ClassCounts(rows.total(rows.label == 1), rows.total(rows.label == 0))
 
 
-def _describe_features(rows: Observations, roles: Roles) -> tuple[list[dict[str, Any]], list[str]]:
-    features: list[dict[str, Any]] = []
-    notes = []
-    for name, values in zip(roles.numeric, rows.columns.numbers.T, strict=True):
-        gaps = int(np.count_nonzero(np.isnan(values)))
-        if gaps == len(values):
-            raise InputError(f"column `{name}` is empty. Leave it out with `exclude`.")
-        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-        features.append({"name": name, "type": "number", "missing": gaps, "min": low, "max": high})
-        if gaps:
-            notes.append(
-                f"`{name}` has {counted(gaps, 'gap')}, filled with the training rows' mean."
-            )
-    for name, codes, levels in zip(
-        roles.categorical, rows.columns.codes.T, rows.columns.levels, strict=True
-    ):
-        counts = {levels[at]: int(count) for at, count in enumerate(np.bincount(codes)) if count}
-        features.append(
-            {"name": name, "type": "category", "missing": counts.get("", 0), "levels": counts}
-        )
-        notes += [
-            f"In `{name}`, `{level}` ({counted(count, 'row')}) is kept as a category of its own."
-            for level, count in counts.items()
-            if level and level_key(level) in GAPS
-        ]
-    for feature, accuracy in zip(features, lone_accuracies(rows), strict=True):
-        feature |= {"accuracy_alone": accuracy, "gives_away_label": accuracy >= GIVEAWAY}
-        if accuracy >= GIVEAWAY:
-            notes.append(
-                f"`{feature['name']}` all but gives away the label (balanced accuracy "
-                f"{accuracy:.1%} on its own). If it is known only after the outcome, it is a "
-                "leak: `exclude` it."
-            )
-    return features, notes
+def _held_out(rows: Observations) -> HeldOut:
+    return HeldOut(rows=rows.total(), class_counts=_class_counts(rows), levels=rows.columns.levels)
 
 
 def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
@@ -97,19 +64,26 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
     scan = scan_table(table, roles)
     label = roles.label or add_labels_from_file(scan, str(spec.label_file), spec)
     classes = find_classes(label, scan.rows.label, scan.label_levels, spec)
-    train, facts, notes = _cleaned(scan, roles, classes, spec, spec.path)
+    train, dropped, notes = _cleaned(scan, roles, classes, spec, spec.path)
     test, ids = train[:0], {"train": scan.ids, "test": scan.ids[:0]}
-    test_facts: dict[str, Any] | None = None
+    held_out = None
     if spec.test_fraction:
         train, test = _hold_out(train, spec.test_fraction, spec.seed)
-        test_facts, ids["test"] = {"fraction": spec.test_fraction}, scan.ids
+        held_out, ids["test"] = replace(_held_out(test), fraction=spec.test_fraction), scan.ids
     elif spec.test_file:
         test_table = spec.open(spec.test_file)
         keep_case = [tells_case(levels) for levels in scan.rows.columns.levels]
         test_roles = replace(roles, label=label).found_in(test_table)
         test_scan = scan_table(test_table, test_roles, keep_case)
-        test, test_facts, test_notes = _cleaned(test_scan, roles, classes, spec, spec.test_file)
-        test_facts["read"], ids["test"] = test_table.how, test_scan.ids
+        test, gone, test_notes = _cleaned(test_scan, roles, classes, spec, spec.test_file)
+        held_out = replace(
+            _held_out(test),
+            path=spec.test_file,
+            rows_read=len(test_scan.rows),
+            dropped=tuple(gone),
+            read=test_table.how,
+        )
+        ids["test"] = test_scan.ids
         notes += test_notes + test_table.notes()
         if roles.count and test.count is None:
             notes.append(
@@ -118,33 +92,40 @@ def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
     if not smallest_class(train):
         raise InputError(f"{spec.path}: only one class has rows to train on. Both are needed.")
 
-    features, feature_notes = _describe_features(train, roles)
+    features, feature_notes = describe_features(
+        train, {name: table.unit(name) for name in roles.numeric}, roles.categorical
+    )
     if unnamed := sorted(table.unnamed - {*roles.numeric, *roles.categorical, label, roles.id}):
         notes.append(
             f"Left out, having no name in the header: {listing(f'`{each}`' for each in unnamed)}."
         )
     notes += table.notes()
-    special = {roles.label: "label", roles.id: "id", roles.count: "count", roles.group: "group"}
-    role_of = dict.fromkeys(roles.numeric + roles.categorical, "feature") | special
+    special: dict[str | None, Role] = {
+        roles.label: "label",
+        roles.id: "id",
+        roles.count: "count",
+        roles.group: "group",
+    }
+    role_of = dict.fromkeys([*roles.numeric, *roles.categorical], FEATURE) | special
     numeric = (table.numeric - set(roles.categorical)) | set(roles.numeric)
-    description = {
-        **facts,
-        "read": table.how,
-        "columns": [
-            {
-                "name": name,
-                "type": "number" if name in numeric else "text",
-                "role": role_of.get(name, "unused"),
-            }
+    description = Description(
+        path=spec.path,
+        rows_read=len(scan.rows),
+        dropped=tuple(dropped),
+        read=table.how,
+        columns=[
+            ColumnRole(name, "number" if name in numeric else "text", role_of.get(name, "unused"))
             for name in table.columns
         ],
-        "label": asdict(classes),
-        "id": roles.id,
-        **_sizes(train),
-        "features": features,
-        "test": test_facts and test_facts | _sizes(test),
-        "notes": notes + feature_notes,
-    }
+        label=classes,
+        id=roles.id,
+        rows=train.total(),
+        class_counts=_class_counts(train),
+        levels=train.columns.levels,
+        features=features,
+        test=held_out,
+        notes=notes + feature_notes,
+    )
     return Dataset(
         train,
         test,

@@ -11,6 +11,7 @@ from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.core.polynomial import count_terms, monomials, term_names
 from logitflow.data.columns import Columns
+from logitflow.data.description import Description
 from logitflow.errors import InputError
 from logitflow.names import distinct, fold_case, listing, suggestion
 from logitflow.tables.cells import level_key
@@ -103,13 +104,10 @@ class Recipe:
     reference: Mapping[str, Any]
 
     @classmethod
-    def of(cls, data: Mapping[str, Any], **settings: Any) -> "Recipe":
+    def of(cls, data: Description, **settings: Any) -> "Recipe":
         """For the features in a dataset's description."""
-        numeric, categorical = (
-            [each["name"] for each in data["features"] if each["type"] == kind]
-            for kind in ("number", "category")
-        )
-        return cls(numeric, categorical, **settings)
+        numeric = [each.name for each in data.numeric]
+        return cls(numeric, [each.name for each in data.categorical], **settings)
 
     def check(self, columns: Columns) -> None:
         """Refuse a `reference` that the data does not have."""

@@ -1,10 +1,9 @@
 """What happens to rows that lack a number or a label."""
 
-from typing import Any
-
 import numpy as np
 
 from logitflow.core.arrays import Array
+from logitflow.data.description import Dropped
 from logitflow.data.labels import UNLABELLED, Classes
 from logitflow.data.observations import Observations
 from logitflow.errors import InputError
@@ -27,7 +26,7 @@ def _is_bunched(lost: list[int], sizes: list[int]) -> bool:
 
 def drop_incomplete(
     rows: Observations, names: list[str], classes: Classes, policy: str | None, path: str
-) -> tuple[Observations, list[dict[str, Any]], list[str]]:
+) -> tuple[Observations, list[Dropped], list[str]]:
     """The rows that stay, each reason for which others went, and notes for the reader."""
     reasons: dict[str, Array] = {"no label": rows.label == UNLABELLED}
     if policy != "impute" and (gaps := np.isnan(rows.columns.numbers)).any():
@@ -38,7 +37,7 @@ def drop_incomplete(
     gone, dropped = np.zeros(len(rows), bool), []
     for reason, affected in ({"a count of 0": empty} | reasons).items():
         if affected.any() and len(new := rows.row[affected & ~gone]):
-            dropped.append({"reason": reason, "rows": len(new), "first_rows": new[:10].tolist()})
+            dropped.append(Dropped(reason, len(new), new[:10].tolist()))
             gone |= affected
     if not dropped:
         return rows, [], []
@@ -48,7 +47,7 @@ def drop_incomplete(
         [rows.total(gone & each) for each in members],
         [rows.total(each) for each in members],
     )
-    why = listing(f"{counted(each['rows'], 'row')} with {each['reason']}" for each in dropped)
+    why = listing(f"{counted(each.rows, 'row')} with {each.reason}" for each in dropped)
     by_class = (
         f"{lost[1]:,} of {sizes[1]:,} in `{classes.positive}`, "
         f"{lost[0]:,} of {sizes[0]:,} in `{classes.negative}`"
@@ -56,7 +55,7 @@ def drop_incomplete(
     bunched = _is_bunched(lost, sizes)
     if policy is None and (bunched or rows.total(gone) > max(1, FEW * rows.total())):
         raise InputError(
-            f"{path} has {why} (first: data row {dropped[0]['first_rows'][0]}; "
+            f"{path} has {why} (first: data row {dropped[0].first_rows[0]}; "
             f"{by_class}). Dropping "
             "them unasked could bias the model. Set `missing: impute` or `missing: drop`, or "
             "`exclude` the column."

@@ -17,13 +17,15 @@ class Observations:
     columns: Columns
     count: Array | None = None
     group: Array | None = None
+    weight: Array | None = None  # sampling weights, in the file's units
 
     def __len__(self) -> int:
         return len(self.row)
 
     def __getitem__(self, rows: slice | Array) -> "Observations":
-        count, group = (None if part is None else part[rows] for part in (self.count, self.group))
-        return Observations(self.row[rows], self.label[rows], self.columns[rows], count, group)
+        optional = (self.count, self.group, self.weight)
+        parts = (None if part is None else part[rows] for part in optional)
+        return Observations(self.row[rows], self.label[rows], self.columns[rows], *parts)
 
     @property
     def positive(self) -> Array:
@@ -35,8 +37,18 @@ class Observations:
             return len(self) if rows is None else int(np.count_nonzero(rows))
         return int(self.count.sum() if rows is None else self.count[rows].sum())
 
-    def weights(self) -> Array | None:
-        return None if self.count is None else self.count.astype(float)
+    def weights(self, counts: Array | None = None) -> Array | None:
+        """Each row's weight in a fit or a metric, or None if all are 1.
+
+        `counts` says how many of each row's observations take part, as in a fold. Sampling weights
+        are scaled to a mean of 1 over these, so that their unit does not change what λ means.
+        """
+        counts = self.count if counts is None else counts
+        if self.weight is None:
+            return None if counts is None else counts.astype(float)
+        weights = self.weight if counts is None else self.weight * counts
+        observations = len(self) if counts is None else counts.sum()
+        return weights * (observations / (weights.sum() or 1.0))
 
     def save(self, path: Path) -> None:
         save_arrays(
@@ -47,6 +59,7 @@ class Observations:
             codes=self.columns.codes,
             count=self.count,
             group=self.group,
+            weight=self.weight,
         )
 
     @classmethod

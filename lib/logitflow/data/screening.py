@@ -1,9 +1,13 @@
-"""How much each column alone says about the label."""
+"""What each feature holds, and how much it alone says about the label."""
 
 import numpy as np
 
 from logitflow.core.arrays import Array
+from logitflow.data.description import CategoryFeature, NumberFeature
 from logitflow.data.observations import Observations
+from logitflow.errors import InputError
+from logitflow.names import counted
+from logitflow.tables.cells import GAPS, level_key
 
 GIVEAWAY = 0.98  # balanced accuracy of a rule on one column
 SAMPLE = 4_000  # rows of each class
@@ -24,10 +28,8 @@ def lone_accuracies(rows: Observations) -> list[float]:
     """For each numeric and then each category column, the best balanced accuracy of a rule on it:
     a cut through its numbers, with gaps as a group of their own, or a verdict for each level."""
     sample = class_sample(rows, SAMPLE, SAMPLE)
-    weights, positive = (
-        np.ones(len(sample)) if sample.count is None else sample.count,
-        sample.positive,
-    )
+    weights, positive = sample.weights(), sample.positive
+    weights = np.ones(len(sample)) if weights is None else weights
     # Each class sums to 1, with opposite signs: a group's sum is what a rule gains from it.
     lean = np.where(
         positive, weights / weights[positive].sum(), -weights / weights[~positive].sum()
@@ -43,3 +45,58 @@ def lone_accuracies(rows: Observations) -> list[float]:
     gains = [by_cut(values) for values in sample.columns.numbers.T]
     gains += [float(np.abs(np.bincount(codes, lean)).sum()) for codes in sample.columns.codes.T]
     return [round(0.5 + gain / 4, 6) for gain in gains]
+
+
+def describe_features(
+    rows: Observations, units: dict[str, str], categorical: list[str]
+) -> tuple[list[NumberFeature | CategoryFeature], list[str]]:
+    """The features, and notes for the reader. `units` has each numeric column's."""
+    numeric = list(units)
+    for name, values in zip(numeric, rows.columns.numbers.T, strict=True):
+        if np.isnan(values[0]) and np.isnan(values).all():
+            raise InputError(f"column `{name}` is empty. Leave it out with `exclude`.")
+    accuracy = dict(zip(numeric + categorical, lone_accuracies(rows), strict=True))
+    features: list[NumberFeature | CategoryFeature] = []
+    notes = []
+    for name, values in zip(numeric, rows.columns.numbers.T, strict=True):
+        gaps = int(np.count_nonzero(np.isnan(values)))
+        features.append(
+            NumberFeature(
+                name=name,
+                missing=gaps,
+                min=float(np.fmin.reduce(values)),
+                max=float(np.fmax.reduce(values)),
+                unit=units[name],
+                accuracy_alone=accuracy[name],
+                gives_away_label=accuracy[name] >= GIVEAWAY,
+            )
+        )
+        if gaps:
+            notes.append(
+                f"`{name}` has {counted(gaps, 'gap')}, filled with the training rows' mean."
+            )
+    for name, codes, levels in zip(
+        categorical, rows.columns.codes.T, rows.columns.levels, strict=True
+    ):
+        counts = {levels[at]: int(count) for at, count in enumerate(np.bincount(codes)) if count}
+        features.append(
+            CategoryFeature(
+                name=name,
+                missing=counts.get("", 0),
+                levels=counts,
+                accuracy_alone=accuracy[name],
+                gives_away_label=accuracy[name] >= GIVEAWAY,
+            )
+        )
+        notes += [
+            f"In `{name}`, `{level}` ({counted(count, 'row')}) is kept as a category of its own."
+            for level, count in counts.items()
+            if level and level_key(level) in GAPS
+        ]
+    notes += [
+        f"`{each.name}` all but gives away the label (balanced accuracy {each.accuracy_alone:.1%} "
+        "on its own). If it is known only after the outcome, it is a leak: `exclude` it."
+        for each in features
+        if each.gives_away_label
+    ]
+    return features, notes

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from logitflow.data.description import Description
 from logitflow.evaluation.columns import COLUMNS
 from logitflow.names import lambda_name
 
@@ -62,7 +63,7 @@ class Sweep:
     """One dataset's cells, by ascending λ and then in the order of `solvers`."""
 
     name: str
-    data: Mapping[str, Any]  # data.json
+    data: Description
     cells: list[Cell]
     selection: Mapping[str, Any] | None = None  # selection.json, where there are folds
 

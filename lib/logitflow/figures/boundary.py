@@ -97,7 +97,7 @@ def _is_plane(points: Points) -> bool:
 
 
 def _axis_names(points: Points) -> list[str]:
-    names = [each["name"] for each in points.numeric]
+    names = [each.name for each in points.numeric]
     if _is_plane(points):
         return names
     return [names[0] if _is_single(points) else "Score (log-odds)", f"P({points.classes[1]})"]

@@ -1,6 +1,6 @@
 """The data's points, as every figure of them draws them; and the figure of the data alone."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from logitflow.core.arrays import Array
+from logitflow.data.description import CategoryFeature, Description, NumberFeature
 from logitflow.data.observations import Observations
 from logitflow.data.screening import class_sample
 from logitflow.figures.sheet import NEGATIVE, POSITIVE, Sheet, sheet
@@ -22,19 +23,19 @@ Legend = list[tuple[Artist, str]]
 class Points:
     """A dataset as figures see it: its names, its ranges and a legible sample of its rows."""
 
-    def __init__(self, name: str, rows: Observations, data: Mapping[str, Any]) -> None:
+    def __init__(self, name: str, rows: Observations, data: Description) -> None:
         self.name = name
         self.rows = class_sample(rows, MOST_POINTS, MOST_POINTS // 10)
-        self.numeric = [each for each in data["features"] if each["type"] == "number"]
-        self.categorical = [each for each in data["features"] if each["type"] == "category"]
-        self.classes = (data["label"]["negative_name"], data["label"]["positive_name"])
-        self.words = [name, *self.classes, *(each["name"] for each in data["features"])]
+        self.numeric = data.numeric
+        self.categorical = data.categorical
+        self.classes = (data.label.negative_name, data.label.positive_name)
+        self.words = [name, *self.classes, *(each.name for each in data.features)]
         self.sample_note = (
             f"{len(self.rows):,} of {len(rows):,} rows drawn" if len(self.rows) < len(rows) else ""
         )
 
     def span(self, position: int) -> tuple[float, float]:
-        return padded(self.numeric[position]["min"], self.numeric[position]["max"])
+        return padded(self.numeric[position].min, self.numeric[position].max)
 
     def scatter(self, axes: Axes, x: Array, y: Array, scale: float = 1.0) -> Legend:
         """The classes differ in shape as well as in colour. A count sets a marker's area."""
@@ -72,10 +73,8 @@ def padded(low: float, high: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _most_telling(features: list[Mapping[str, Any]], count: int) -> list[int]:
-    return sorted(
-        sorted(range(len(features)), key=lambda at: -features[at]["accuracy_alone"])[:count]
-    )
+def _most_telling(features: Sequence[NumberFeature | CategoryFeature], count: int) -> list[int]:
+    return sorted(sorted(range(len(features)), key=lambda at: -features[at].accuracy_alone)[:count])
 
 
 def _bars(page: Sheet, points: Points, rows: Observations, at: int) -> Legend:
@@ -85,7 +84,7 @@ def _bars(page: Sheet, points: Points, rows: Observations, at: int) -> Legend:
         [np.bincount(codes, weights * (rows.label == side), len(levels)) for side in (0, 1)]
     )
     shown = np.sort(np.argsort(-totals.sum(axis=0), kind="stable")[:MOST_BARS])
-    axes = page.axes(1.6, 0.9, 4.5, 3.2, x=f"Observations, by {points.categorical[at]['name']}")
+    axes = page.axes(1.6, 0.9, 4.5, 3.2, x=f"Observations, by {points.categorical[at].name}")
     places = np.arange(len(shown))
     axes.set_yticks(places, [shorten(levels[code] or "(empty)", 20) for code in shown])
     axes.invert_yaxis()
@@ -99,10 +98,10 @@ def _bars(page: Sheet, points: Points, rows: Observations, at: int) -> Legend:
     ]
 
 
-def draw_data(path: Path, name: str, rows: Observations, data: Mapping[str, Any]) -> None:
+def draw_data(path: Path, name: str, rows: Observations, data: Description) -> None:
     points = Points(name, rows, data)
     numbers, shown = points.rows.columns.numbers, _most_telling(points.numeric, 2)
-    names = [points.numeric[at]["name"] for at in shown]
+    names = [points.numeric[at].name for at in shown]
     levels = [level for each in rows.columns.levels for level in each]
     with sheet(path, 6.4, 4.8, points.words + ([] if shown else levels)) as page:
         if len(shown) == 2:
@@ -119,8 +118,8 @@ def draw_data(path: Path, name: str, rows: Observations, data: Mapping[str, Any]
             axes.set(xlim=points.span(0), ylim=(-0.5, 1.5))
         else:
             legend = _bars(page, points, rows, _most_telling(points.categorical, 1)[0])
-        features = len(data["features"])
+        features = len(data.features)
         some = f"the most telling of {features} features" if features > max(1, len(shown)) else ""
-        details = [counted(data["rows"], "row"), some, points.sample_note if shown else ""]
+        details = [counted(data.rows, "row"), some, points.sample_note if shown else ""]
         page.heading(name, "; ".join(filter(None, details)))
         page.legend(legend)

@@ -40,9 +40,9 @@ def finding(sweep: Sweep) -> list[str]:
             f"At λ = {lam}, on its own training rows, which flatter it, the model gets "
             f"{against_guessing('train')}",
         ]
-    if "test" in splits:
+    if "test" in splits and sweep.data.test:
         sentences.append(
-            f"On the {sweep.data['test']['rows']:,} test rows, which nothing was learned from, it "
+            f"On the {sweep.data.test.rows:,} test rows, which nothing was learned from, it "
             f"gets {against_guessing('test')}"
         )
     return sentences
@@ -51,7 +51,7 @@ def finding(sweep: Sweep) -> list[str]:
 def needs_attention(sweep: Sweep) -> list[str]:
     cell = featured(sweep)
     scores = cell.splits.get("cv") or cell.splits.get("test") or cell.splits["train"]
-    counts, label = scores["confusion"], sweep.data["label"]
+    counts, label = scores["confusion"], sweep.data.label
     notes = []
     for side, other in (("positive", "negative"), ("negative", "positive")):
         found, missed = counts[f"true_{side}"], counts[f"false_{other}"]
@@ -65,7 +65,7 @@ def needs_attention(sweep: Sweep) -> list[str]:
             )
             notes.append(
                 f"At threshold {cell.fit['threshold']:.3g}, the class "
-                f"`{label[f'{side}_name']}` {what}. "
+                f"`{getattr(label, f'{side}_name')}` {what}. "
                 "To catch more of it, set `threshold: balanced`."
             )
     if scores["accuracy"] <= scores["majority_accuracy"]:
@@ -80,4 +80,4 @@ def needs_attention(sweep: Sweep) -> list[str]:
     selection_notes = [
         note for note in (sweep.selection or {}).get("notes", []) if note not in by_note
     ]
-    return [*notes, *selection_notes, *filter(None, [cell.fit["test_note"]]), *sweep.data["notes"]]
+    return [*notes, *selection_notes, *filter(None, [cell.fit["test_note"]]), *sweep.data.notes]

@@ -1,6 +1,6 @@
 """Reading the artifacts that several steps share."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,35 +8,37 @@ import numpy as np
 import polars as pl
 
 from logitflow.core.arrays import BLOCK_CELLS, Array
+from logitflow.data.description import Description
 from logitflow.data.encoder import Recipe
 from logitflow.data.observations import Observations
+from logitflow.records import read_record
 from logitflow.runtime import slices
 from logitflow.steps.job import Job
-from logitflow.tables.writing import read_json, write_blocks
+from logitflow.tables.writing import write_blocks
 
 
-def training_rows(job: Job) -> tuple[Observations, Mapping[str, Any]]:
+def training_rows(job: Job) -> tuple[Observations, Description]:
     """The rows, and data.json."""
-    data = read_json(job.input.data)
-    return Observations.load(Path(job.input.rows), data["levels"]), data
+    data = read_record(job.input.data, Description)
+    return Observations.load(Path(job.input.rows), data.levels), data
 
 
-def test_rows(job: Job, data: Mapping[str, Any]) -> Observations:
-    return Observations.load(Path(job.input.test), data["test"]["levels"])
+def test_rows(job: Job, data: Description) -> Observations:
+    return Observations.load(Path(job.input.test), data.test.levels if data.test else [])
 
 
 def feature_matrix(job: Job) -> Array:
     return np.asarray(np.load(job.input.X, mmap_mode="r"))
 
 
-def recipe(job: Job, data: Mapping[str, Any]) -> Recipe:
+def recipe(job: Job, data: Description) -> Recipe:
     return Recipe.of(data, **job.settings["recipe"])
 
 
 def export_rows(
     job: Job,
     rows: Observations,
-    data: Mapping[str, Any],
+    data: Description,
     header: Sequence[str],
     block: Callable[[slice], Sequence[Any]],
     source: str = "train",
@@ -53,7 +55,7 @@ def export_rows(
     names = [
         "row",
         *header,
-        *([data["id"]] if len(ids) else []),
+        *([data.id] if data.id and len(ids) else []),
         *([] if rows.count is None else ["count"]),
     ]
     with job.output["table"].open("wb") as file:

@@ -2,13 +2,14 @@ from typing import Any
 
 import polars as pl
 
+from logitflow.data.description import Description
+from logitflow.records import read_record
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
-from logitflow.tables.writing import read_json
 
 
 def run(job: Job) -> None:
-    data = read_json(job.input.data)
+    data = read_record(job.input.data, Description)
     source = "test" if hasattr(job.input, "test") else "train"
     rows = artifacts.test_rows(job, data) if source == "test" else artifacts.training_rows(job)[0]
     levels = [pl.Series(each).replace("", None) for each in rows.columns.levels]
@@ -18,5 +19,5 @@ def run(job: Job) -> None:
         words = [names.gather(codes) for names, codes in zip(levels, columns.codes.T, strict=True)]
         return [*columns.numbers.T, *words, rows.label[part]]
 
-    header = [*(each["name"] for each in data["features"]), data["label"]["column"]]
+    header = [*(each.name for each in data.features), data.label.column]
     artifacts.export_rows(job, rows, data, header, block, source)

@@ -2,8 +2,8 @@ from logitflow.data.dataset import load_dataset
 from logitflow.data.download import fetch_missing
 from logitflow.data.spec import DataSpec
 from logitflow.errors import InputError
+from logitflow.records import write_record
 from logitflow.steps.job import Job
-from logitflow.tables.writing import write_json
 
 
 def run(job: Job) -> None:
@@ -20,4 +20,4 @@ def run(job: Job) -> None:
     dataset.test.save(job.output["test"])
     with job.output["ids"].open("wb") as ids:
         dataset.ids.write_parquet(ids)
-    write_json(job.output["data"], dataset.description)
+    write_record(job.output["data"], dataset.description)

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from logitflow.data.description import Description
 from logitflow.evaluation.results import Cell, Sweep
+from logitflow.records import read_record
 from logitflow.steps.job import Job
 from logitflow.tables.writing import read_json
 
@@ -15,7 +17,9 @@ def read_sweeps(job: Job) -> list[Sweep]:
     }
     descriptions = [job.input.data] if isinstance(job.input.data, str) else job.input.data
     sweeps = {
-        (name := Path(path).parent.name): Sweep(name, read_json(path), [], selections.get(name))
+        (name := Path(path).parent.name): Sweep(
+            name, read_record(path, Description), [], selections.get(name)
+        )
         for path in descriptions
     }
     for path in job.input.metrics:

@@ -1,0 +1,91 @@
+"""data.json: how a dataset was read, and what its rows and columns are."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from logitflow.data.labels import Classes
+from logitflow.records import Record
+
+Role = Literal["feature", "label", "id", "count", "weight", "group", "unused"]
+HowRead = dict[str, str | bool | int | None]  # its keys depend on the file's format
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    name: str
+    type: Literal["number", "text"]
+    role: Role
+
+
+@dataclass(frozen=True)
+class Dropped:
+    reason: str
+    rows: int
+    first_rows: list[int]
+
+
+@dataclass(frozen=True)
+class ClassCounts:
+    positive: int
+    negative: int
+
+
+class NumberFeature(Record, frozen=True, tag_field="type", tag="number"):
+    name: str
+    missing: int
+    min: float
+    max: float
+    unit: str  # how its numbers are written: with %, a currency sign, or ""
+    accuracy_alone: float
+    gives_away_label: bool
+
+
+class CategoryFeature(Record, frozen=True, tag_field="type", tag="category"):
+    name: str
+    missing: int
+    levels: dict[str, int]  # the training rows of each
+    accuracy_alone: float
+    gives_away_label: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOut:
+    """The test rows: from a file of their own, or a part of the main file."""
+
+    path: str | None = None
+    rows_read: int | None = None
+    dropped: tuple[Dropped, ...] = ()
+    read: HowRead | None = None
+    fraction: float | None = None
+    rows: int
+    class_counts: ClassCounts
+    levels: list[list[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    path: str
+    rows_read: int
+    dropped: tuple[Dropped, ...]
+    read: HowRead
+    columns: list[ColumnRole]
+    label: Classes
+    id: str | None
+    rows: int  # the observations to train on
+    class_counts: ClassCounts
+    levels: list[list[str]]  # what the codes of each category column stand for
+    features: list[NumberFeature | CategoryFeature]  # the numbers first
+    test: HeldOut | None
+    notes: list[str]
+
+    @property
+    def numeric(self) -> list[NumberFeature]:
+        return [each for each in self.features if isinstance(each, NumberFeature)]
+
+    @property
+    def categorical(self) -> list[CategoryFeature]:
+        return [each for each in self.features if isinstance(each, CategoryFeature)]
+
+    @property
+    def has_header(self) -> bool:
+        return bool(self.read.get("header", True))
