@@ -10,4 +10,4 @@ include: "workflow/pipeline.smk"
 
 rule all:
     input:
-        pipeline.everything,
+        rules.everything.input,

@@ -1,16 +1,49 @@
-from logitflow.pipeline.config import SOLVERS
-from logitflow.pipeline.layout import BEST_MODEL, CELL, DATASET, LAMBDA, LOGS, WILDCARDS, WORK
-from logitflow.pipeline.pipeline import Pipeline
-from logitflow.pipeline.resources import memory, minutes, threads_for
+# How to read a rule:
+#   pipeline.each(PATTERN)   `expand` over the datasets, λ and solvers that the job leaves open
+#   params.settings          the values from the config that the step sees; a change reruns it
+#   params.code              a digest of the step and all that it imports; a change reruns it
+#   pipeline.run("STEP", …)  calls `run(job)` in logitflow/steps/STEP.py
 
-pipeline = Pipeline(workflow)
+import re
+from pathlib import Path
+
+from logitflow.pipeline.config import SOLVERS
+from logitflow.pipeline.digests import code_digest
+from logitflow.pipeline.pipeline import Pipeline
+from logitflow.pipeline.resources import is_tiny, memory, minutes, threads_for
+
+pipeline = Pipeline(workflow, config)
+
+# Constrained here and not globally, so that {dataset} stays free in a user's own rules.
+ANY_DATASET = "{dataset,%s}" % "|".join(map(re.escape, pipeline.config.datasets))
+
+RESULTS = Path(pipeline.config.results)
+DATASET = RESULTS / ANY_DATASET
+LAMBDA = DATASET / "lambda_{lam}"
+CELL = LAMBDA / "{solver}"
+MODEL = RESULTS / "{dataset}/lambda_{lam}/{solver}/model.json"
+WORK = RESULTS / ".work"  # what steps hand to each other
+DATASET_WORK = WORK / ANY_DATASET
+LOGS = Path("logs")
 
 
 report: "captions/workflow.rst"
 
 
-wildcard_constraints:
-    **WILDCARDS,
+include: "rules/common.smk"
+
+
+# A function for each dataset, so that one which fails holds up no other.
+BEST_MODELS = [
+    best_model_if_any(name) for name, keys in pipeline.config.datasets.items() if keys["folds"]
+]
+pipeline.everything = [lambda _: DATASET_FILES({}) + TOP_LEVEL_FILES({}), *BEST_MODELS]
+
+
+rule everything:
+    """Every file by name, since Snakemake rebuilds a missing one only if it is asked for."""
+    input:
+        pipeline.everything,
 
 
 include: "rules/data.smk"
@@ -18,19 +51,8 @@ include: "rules/fit.smk"
 include: "rules/select.smk"
 include: "rules/figures.smk"
 include: "rules/exports.smk"
+include: "rules/targets.smk"
 include: "rules/report.smk"
 
 
-pipeline.complete()
-
-
-onstart:
-    pipeline.start()
-
-
-onsuccess:
-    pipeline.finish()
-
-
-onerror:
-    pipeline.finish()
+pipeline.declare(DATASET_FILES, TOP_LEVEL_FILES, pipeline.each(*rules.best.output, when="folds"))

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from helpers import ROOT, Project, differences, points
-from logitflow.pipeline.layout import AGGREGATES
+from logitflow.pipeline.config import AGGREGATES
 
 
 def configure(project, lambdas=(1,), first=None, **settings):

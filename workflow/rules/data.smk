@@ -1,10 +1,30 @@
+# A file that is there has no rule, so that not even --forceall replaces it.
+for number, wanted in enumerate(pipeline.config.downloads, 1):
+    if not Path(wanted["path"]).exists():
+
+        rule:
+            name:
+                f"download_{number}"
+            output:
+                file=local(wanted["path"]),
+            log:
+                LOGS / f"download_{number}.log",
+            localrule: True
+            params:
+                source=wanted,
+            run:
+                pipeline.download(params.source, log)
+
+
 rule load:
-    """Read a dataset's files, whose digests are among the params."""
+    """Read a dataset's files, whose digests are part of the setting `source`."""
+    input:
+        files=pipeline.data_files,
     output:
         data=DATASET / "data.json",
-        rows=WORK / "{dataset}/rows.joblib",
-        test=WORK / "{dataset}/test.joblib",
-        ids=WORK / "{dataset}/ids.parquet",
+        rows=DATASET_WORK / "rows.joblib",
+        test=DATASET_WORK / "test.joblib",
+        ids=DATASET_WORK / "ids.parquet",
     log:
         LOGS / "{dataset}/load.log",
     threads: threads_for
@@ -12,19 +32,20 @@ rule load:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("load", "source"),
+        settings=pipeline.settings("source"),
+        code=code_digest("load"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("load", input, output, params, wildcards, log, threads)
 
 
-rule features:
-    """Learn the encoder and apply the feature map."""
+checkpoint features:
+    """Learn the encoder and apply the feature map. Only then is the size of a sweep known."""
     input:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
     output:
         features=DATASET / "features.json",
-        X=WORK / "{dataset}/X.npy",
+        X=DATASET_WORK / "X.npy",
     log:
         LOGS / "{dataset}/features.log",
     threads: threads_for
@@ -32,6 +53,7 @@ rule features:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("features", "recipe"),
+        settings=pipeline.settings("recipe"),
+        code=code_digest("features"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("features", input, output, params, wildcards, log, threads)

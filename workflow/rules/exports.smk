@@ -11,14 +11,16 @@ rule export_data:
         table=DATASET / "data.csv",
     log:
         LOGS / "{dataset}/export_data.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("export_data", when="exports"),
+        code=code_digest("export_data"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("export_data", input, output, params, wildcards, log, threads)
 
 
 rule export_test:
@@ -31,14 +33,16 @@ rule export_test:
         table=DATASET / "test.csv",
     log:
         LOGS / "{dataset}/export_test.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("export_data", when="export_test"),
+        code=code_digest("export_data"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("export_data", input, output, params, wildcards, log, threads)
 
 
 rule export_features:
@@ -53,14 +57,16 @@ rule export_features:
         table=DATASET / "features.csv",
     log:
         LOGS / "{dataset}/export_features.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("export_features", when="exports"),
+        code=code_digest("export_features"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("export_features", input, output, params, wildcards, log, threads)
 
 
 rule export_folds:
@@ -74,14 +80,16 @@ rule export_folds:
         table=DATASET / "folds.csv",
     log:
         LOGS / "{dataset}/export_folds.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("export_folds", when="export_folds"),
+        code=code_digest("export_folds"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("export_folds", input, output, params, wildcards, log, threads)
 
 
 rule predict:
@@ -91,16 +99,18 @@ rule predict:
         data=rules.load.output.data,
         ids=rules.load.output.ids,
         X=rules.features.output.X,
-        model=CELL / "model.json",
+        model=MODEL,
     output:
         table=CELL / "predictions.csv",
     log:
         LOGS / "{dataset}/lambda_{lam}/{solver}/predict.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("export_predictions", when="exports"),
+        code=code_digest("export_predictions"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("export_predictions", input, output, params, wildcards, log, threads)

@@ -12,14 +12,16 @@ rule plot_data:
         ),
     log:
         LOGS / "{dataset}/plot_data.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("plot_data"),
+        code=code_digest("plot_data"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("plot_data", input, output, params, wildcards, log, threads)
 
 
 rule plot_boundary:
@@ -27,7 +29,7 @@ rule plot_boundary:
     input:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
-        models=pipeline.each(CELL / "model.json"),
+        models=pipeline.each(MODEL),
     output:
         figure=report(
             LAMBDA / "boundary.png",
@@ -37,21 +39,24 @@ rule plot_boundary:
         ),
     log:
         LOGS / "{dataset}/lambda_{lam}/plot_boundary.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("plot_boundary"),
+        settings=pipeline.settings("solvers"),
+        code=code_digest("plot_boundary"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("plot_boundary", input, output, params, wildcards, log, threads)
 
 
 rule plot_convergence:
     """Cost against iteration, for all solvers."""
     input:
-        models=pipeline.each(CELL / "model.json"),
-        traces=pipeline.each(CELL / "trace.csv"),
+        models=pipeline.each(MODEL),
+        traces=pipeline.each(rules.fit_newton.output.trace),
         descent=pipeline.each(rules.gradient_descent.output.trace, when="gradient_descent"),
     output:
         figure=report(
@@ -62,14 +67,17 @@ rule plot_convergence:
         ),
     log:
         LOGS / "{dataset}/lambda_{lam}/plot_convergence.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("plot_convergence"),
+        settings=pipeline.settings("solvers", "gradient_descent"),
+        code=code_digest("plot_convergence"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("plot_convergence", input, output, params, wildcards, log, threads)
 
 
 rule plot_diagnostics:
@@ -86,14 +94,17 @@ rule plot_diagnostics:
         ),
     log:
         LOGS / "{dataset}/lambda_{lam}/plot_diagnostics.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("plot_diagnostics", when="held_out"),
+        settings=pipeline.settings("solvers", "folds"),
+        code=code_digest("plot_diagnostics"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("plot_diagnostics", input, output, params, wildcards, log, threads)
 
 
 rule plot_panel:
@@ -101,7 +112,7 @@ rule plot_panel:
     input:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
-        models=pipeline.each(CELL / "model.json"),
+        models=pipeline.each(MODEL),
         metrics=pipeline.each(rules.evaluate.output.metrics),
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
     output:
@@ -113,14 +124,17 @@ rule plot_panel:
         ),
     log:
         LOGS / "{dataset}/plot_panel.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("plot_panel"),
+        settings=pipeline.settings("lambdas", "solvers", "folds"),
+        code=code_digest("plot_panel"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("plot_panel", input, output, params, wildcards, log, threads)
 
 
 rule plot_paths:
@@ -145,11 +159,14 @@ rule plot_paths:
         ),
     log:
         LOGS / "{dataset}/plot_paths.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("plot_paths"),
+        settings=pipeline.settings("lambdas", "solvers", "folds"),
+        code=code_digest("plot_paths"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("plot_paths", input, output, params, wildcards, log, threads)

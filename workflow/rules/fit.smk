@@ -15,14 +15,17 @@ for solver in SOLVERS:
             LOGS / "{dataset}/lambda_{lam}/{solver}/fit.log",
         wildcard_constraints:
             solver=solver,
+        group:
+            sweep_if_tiny
         threads: threads_for
         resources:
             mem_mb=memory,
             runtime=minutes,
         params:
-            job=pipeline.step("fit", "tolerance max_iter threshold"),
+            settings=pipeline.settings("recipe", "tolerance", "max_iter", "threshold"),
+            code=code_digest("fit"),
         run:
-            pipeline.run(params.job, input, output, log, threads)
+            pipeline.run("fit", input, output, params, wildcards, log, threads)
 
 
 rule evaluate:
@@ -32,21 +35,25 @@ rule evaluate:
         data=rules.load.output.data,
         X=rules.features.output.X,
         test=rules.load.output.test,
-        model=CELL / "model.json",
-        rivals=pipeline.earlier_solvers(CELL / "model.json"),
+        features=rules.features.output.features,
+        model=MODEL,
+        rivals=pipeline.each(MODEL, solvers=those_listed_earlier),
     output:
         metrics=CELL / "metrics.json",
         coefficients=CELL / "coefficients.csv",
     log:
         LOGS / "{dataset}/lambda_{lam}/{solver}/evaluate.log",
+    group:
+        sweep_if_tiny
     threads: threads_for
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("evaluate", "queries"),
+        settings=pipeline.settings("queries", "solvers"),
+        code=code_digest("evaluate"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("evaluate", input, output, params, wildcards, log, threads)
 
 
 rule gradient_descent:
@@ -55,15 +62,19 @@ rule gradient_descent:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
         X=rules.features.output.X,
+        features=rules.features.output.features,
     output:
         trace=LAMBDA / "gradient_descent/trace.csv",
     log:
         LOGS / "{dataset}/lambda_{lam}/gradient_descent.log",
+    group:
+        sweep_if_tiny
     threads: threads_for
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("gradient_descent", "max_iter", when="gradient_descent"),
+        settings=pipeline.settings("max_iter"),
+        code=code_digest("gradient_descent"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("gradient_descent", input, output, params, wildcards, log, threads)

@@ -7,7 +7,7 @@ rule summary:
         selection=pipeline.each(rules.select.output.selection, when="folds"),
     output:
         table=report(
-            "results/summary.csv",
+            RESULTS / "summary.csv",
             caption="../captions/summary.rst",
             category="Summary",
             labels={"figure": "summary"},
@@ -15,14 +15,11 @@ rule summary:
     log:
         LOGS / "summary.log",
     localrule: True
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        job=pipeline.step("summary"),
+        settings=pipeline.settings("cells"),
+        code=code_digest("summary"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("summary", input, output, params, wildcards, log, threads)
 
 
 rule checks:
@@ -32,11 +29,12 @@ rule checks:
         metrics=pipeline.each(rules.evaluate.output.metrics),
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
         selection=pipeline.each(rules.select.output.selection, when="folds"),
+        baseline=lambda _: pipeline.given([pipeline.config.baseline]),
     output:
-        checks="results/checks.json",
-        junit="results/checks.xml",
+        checks=RESULTS / "checks.json",
+        junit=RESULTS / "checks.xml",
         markdown=report(
-            "results/summary.md",
+            RESULTS / "summary.md",
             caption="../captions/checks.rst",
             category="Summary",
             labels={"figure": "checks"},
@@ -45,14 +43,11 @@ rule checks:
     log:
         LOGS / "checks.log",
     localrule: True
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        job=pipeline.step("checks", "expectations baseline"),
+        settings=pipeline.settings("expectations", "baseline", "cells"),
+        code=code_digest("checks"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("checks", input, output, params, wildcards, log, threads)
 
 
 rule provenance:
@@ -60,18 +55,15 @@ rule provenance:
     input:
         summary=rules.summary.output.table,
     output:
-        provenance="results/provenance.json",
+        provenance=RESULTS / "provenance.json",
     log:
         LOGS / "provenance.log",
     localrule: True
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        job=pipeline.step("provenance", "digests"),
+        settings=pipeline.settings("digests"),
+        code=code_digest("provenance"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("provenance", input, output, params, wildcards, log, threads)
 
 
 rule report_page:
@@ -82,37 +74,44 @@ rule report_page:
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
         selection=pipeline.each(rules.select.output.selection, when="folds"),
         checks=rules.checks.output.checks,
-        figures=pipeline.outputs_named("*.png"),
+        figures=ALL_FIGURES,
     output:
-        page="results/report.html",
+        page=RESULTS / "report.html",
     log:
         LOGS / "report_page.log",
     localrule: True
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        job=pipeline.step("report_page", "config digests"),
+        settings=pipeline.settings("config", "digests"),
+        code=code_digest("report_page"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("report_page", input, output, params, wildcards, log, threads)
 
 
 rule verdict:
     """Fail if a check failed. Last of all, so that every report is in place by then."""
     input:
+        *BEST_MODELS,
         checks=rules.checks.output.checks,
-        others=pipeline.outputs_named("*"),
+        table=rules.checks.output.console,
+        page=rules.report_page.output.page,
+        provenance=rules.provenance.output.provenance,
+        others=DATASET_FILES,
     output:
         passed=WORK / ".passed",
     log:
         LOGS / "verdict.log",
     localrule: True
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        job=pipeline.step("verdict"),
+        code=code_digest("verdict"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.conclude(input.table, input.page, log)
+        pipeline.run("verdict", input, output, params, wildcards, log, threads)
+
+
+TOP_LEVEL_FILES = pipeline.each(
+    *rules.summary.output,
+    *rules.checks.output,
+    *rules.provenance.output,
+    *rules.report_page.output,
+    *rules.verdict.output,
+)

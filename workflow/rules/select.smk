@@ -5,18 +5,21 @@ rule folds:
         data=rules.load.output.data,
         features=rules.features.output.features,
     output:
-        folds=WORK / "{dataset}/folds.json",
-        arrays=WORK / "{dataset}/folds.joblib",
+        folds=DATASET_WORK / "folds.json",
+        arrays=DATASET_WORK / "folds.joblib",
     log:
         LOGS / "{dataset}/folds.log",
+    group:
+        sweep_if_tiny
     threads: threads_for
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("folds", "recipe folds seed", when="folds"),
+        settings=pipeline.settings("recipe", "folds", "seed"),
+        code=code_digest("folds"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("folds", input, output, params, wildcards, log, threads)
 
 
 rule validate:
@@ -25,39 +28,62 @@ rule validate:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
         X=rules.features.output.X,
+        features=rules.features.output.features,
         folds=rules.folds.output.folds,
         arrays=rules.folds.output.arrays,
-        model=pipeline.newton_or_first(CELL / "model.json"),
+        model=pipeline.each(MODEL, solvers=newton_or_first),
     output:
         validation=LAMBDA / "validation.json",
     log:
         LOGS / "{dataset}/lambda_{lam}/validate.log",
+    group:
+        sweep_if_tiny
     threads: threads_for
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("validate", "tolerance max_iter threshold", when="folds"),
+        settings=pipeline.settings("recipe", "tolerance", "max_iter", "threshold", "solvers"),
+        code=code_digest("validate"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("validate", input, output, params, wildcards, log, threads)
 
 
-rule select:
-    """Choose λ. best/model.json is no `output`, since it exists only if a fit qualifies."""
+checkpoint select:
+    """Choose λ. A checkpoint, since there is a best model only if a fit qualifies."""
     input:
         data=rules.load.output.data,
-        models=pipeline.each(CELL / "model.json"),
         metrics=pipeline.each(rules.evaluate.output.metrics),
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
     output:
         selection=DATASET / "selection.json",
     log:
         LOGS / "{dataset}/select.log",
+    group:
+        sweep_if_tiny
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        job=pipeline.step("select", when="folds", perhaps={"best": BEST_MODEL}),
+        settings=pipeline.settings("lambdas", "solvers"),
+        code=code_digest("select"),
     run:
-        pipeline.run(params.job, input, output, log, threads)
+        pipeline.run("select", input, output, params, wildcards, log, threads)
+
+
+rule best:
+    """A copy of the chosen model, at a path that does not depend on the choice."""
+    input:
+        selection=rules.select.output.selection,
+        models=pipeline.each(MODEL),
+    output:
+        model=DATASET / "best/model.json",
+    log:
+        LOGS / "{dataset}/best.log",
+    localrule: True
+    params:
+        settings=pipeline.settings("lambdas", "solvers"),
+        code=code_digest("best"),
+    run:
+        pipeline.run("best", input, output, params, wildcards, log, threads)

@@ -135,6 +135,7 @@ additionalProperties: false
 required: [datasets]
 properties:
   <<: *shared
+  results: { type: string, default: results, pattern: "^(?!\\.+/?$)[^{}<>]+$", description: "a folder of its own, without { } < >" }
   baseline:
     type: object
     description: "a mapping such as {path: baseline.csv, tolerance: 0.005}"

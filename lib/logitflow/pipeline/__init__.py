@@ -1,1 +1,1 @@
-"""What the rules share: the config, the plan of jobs, and running a step."""
+"""What the rules share: the config, settings and digests, running a step, and the clean-up."""

@@ -1,8 +1,10 @@
 """config.yaml: read, checked, and filled in with defaults."""
 
+import json
 import math
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,6 @@ from logitflow import limits
 from logitflow.evaluation.columns import NUMBER_COLUMNS
 from logitflow.names import DATASET_NAME, fold_case, lambda_name, listing, suggestion
 from logitflow.pipeline.document import LOADER, Document, Keys
-from logitflow.pipeline.layout import AGGREGATES, LOGS, RESULTS
 from logitflow.project import WORKFLOW
 
 SCHEMA = yaml.load((WORKFLOW.parent / "schemas/config.schema.yaml").read_bytes(), LOADER)
@@ -23,6 +24,14 @@ _DATASET_DEFAULTS = {
     for key, child in SCHEMA["$defs"]["dataset"]["properties"].items()
     if "default" in child
 }
+AGGREGATES = (
+    "summary.csv",
+    "summary.md",
+    "checks.json",
+    "checks.xml",
+    "report.html",
+    "provenance.json",
+)
 _SUBJECTS = ("metric", "term", "query", "status")
 
 
@@ -30,7 +39,13 @@ _SUBJECTS = ("metric", "term", "query", "status")
 class Config:
     datasets: dict[str, dict[str, Any]]  # each with every default filled in, and its λ ascending
     baseline: dict[str, Any] | None
+    results: str  # without a module's prefix, which the files' paths above have
     written: dict[str, Any]  # as the user gave it
+
+    @property
+    def downloads(self) -> list[dict[str, str]]:
+        files = (file for each in self.datasets.values() for file in files_of(each).values())
+        return list({file["path"]: file for file in files if "url" in file}.values())
 
 
 def files_of(dataset: Mapping[str, Any]) -> dict[str, dict[str, str]]:
@@ -84,15 +99,24 @@ def _check_expectation(
             no_match(key, declared)
 
 
-def _check_outside_results(document: Document, keys: Keys, path: str) -> None:
-    for folder in (RESULTS, LOGS):
-        if Path(path).resolve().is_relative_to(folder.resolve()):
-            document.refuse(
-                keys, f"is inside {folder}/, which the pipeline writes. Move the file elsewhere."
-            )
+def _located(
+    document: Document, keys: Keys, file: Mapping[str, Any], prefixed: Callable[[str], str]
+) -> dict[str, Any]:
+    """The file's entry with a module's prefix, unless the pipeline would write there."""
+    path, results = prefixed(file["path"]), Path(prefixed(f"{_results(document)}/"))
+    top = os.path.relpath(Path(path).resolve(), results.resolve()).split("/")[0]
+    if top in (".work", *AGGREGATES, *document.values["datasets"]):
+        document.refuse(
+            keys, f"is inside {results}/, where the pipeline writes. Move the file elsewhere."
+        )
+    return {**file, "path": path}
 
 
-def _dataset(document: Document, name: str) -> dict[str, Any]:
+def _results(document: Document) -> str:
+    return os.path.normpath(document.values.get("results", "results"))
+
+
+def _dataset(document: Document, name: str, prefixed: Callable[[str], str]) -> dict[str, Any]:
     keys, values = ("datasets", name), document.values
     if not re.fullmatch(DATASET_NAME, name) or name.lower() in AGGREGATES:
         document.refuse(
@@ -117,26 +141,34 @@ def _dataset(document: Document, name: str) -> dict[str, Any]:
     ):
         document.refuse((*keys, "test_file"), "is the training file. Use `test_fraction` instead.")
     for key, file in files_of(dataset).items():
-        _check_outside_results(document, (*keys, key), file["path"])
+        located = _located(document, (*keys, key), file, prefixed)
+        dataset[key] = located["path"] if key == "path" else located
     for number, entry in enumerate(dataset["expect"]):
         _check_expectation(document, (*keys, "expect", number), entry, dataset)
     return dict(dataset)
 
 
-def load_config(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:
+def load_config(
+    files: Sequence[Path] = (),
+    overrides: Mapping[str, Any] | None = None,
+    module: Mapping[str, Any] | None = None,
+    prefixed: Callable[[str], str] = str,
+) -> Config:
     """config.yaml, then each `--configfile`, then `--config`. Each replaces whole top-level keys,
-    and a file that has `datasets` is a config of its own, so no two projects' datasets mix."""
+    and a file that has `datasets` is a config of its own, so no two projects' datasets mix.
+    So is the config of a `module`, which nothing replaces."""
     document = Document(SCHEMA)
-    layers = [document.read(Path(file)) for file in files]
+    layers = [document.read(Path(file)) for file in files if module is None]
     if not any("datasets" in layer for layer in layers):
-        layers.insert(0, document.read(Path("config.yaml")))
-    if overrides:
-        layers.append(document.parse(yaml.safe_dump(dict(overrides)), "--config"))
+        layers.insert(0, document.read(Path("config.yaml")) if module is None else {})
+    if given := overrides if module is None else module:
+        source = "--config" if module is None else "the module's config"
+        layers.append(document.parse(json.dumps(given, ensure_ascii=False, default=str), source))
     for layer in layers:
         document.values |= layer
     document.validate()
 
-    datasets = {name: _dataset(document, name) for name in document.values["datasets"]}
+    datasets = {name: _dataset(document, name, prefixed) for name in document.values["datasets"]}
     cells = sum(len(each["lambdas"]) * len(each["solvers"]) for each in datasets.values())
     if cells > limits.CELLS:
         document.refuse(
@@ -145,8 +177,7 @@ def load_config(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None 
             "Declare fewer.",
         )
     if baseline := document.values.get("baseline"):
-        _check_outside_results(document, ("baseline", "path"), baseline["path"])
         baseline = {
             "tolerance": SCHEMA["properties"]["baseline"]["properties"]["tolerance"]["default"]
-        } | baseline
-    return Config(datasets, baseline, document.values)
+        } | _located(document, ("baseline", "path"), baseline, prefixed)
+    return Config(datasets, baseline, _results(document), document.values)

@@ -1,32 +1,19 @@
-"""What a run prints: progress on long work, short errors, and no message for each job."""
+"""What a run prints: progress on long work, short errors, and no message for each of our jobs."""
 
 import logging
 import sys
 import time
+from collections.abc import Callable, Collection
 
 from logitflow.steps.job import ExplainedError
 
 QUIET_SECONDS = 5.0
-_ROUTINE_EVENTS = {
-    "job_info",
-    "group_info",
-    "job_started",
-    "job_finished",
-    "run_info",
-    "resources_info",
-    "shellcmd",
-}
+_ROUTINE_EVENTS = ("group_info", "job_started", "job_finished", "run_info", "resources_info")
 _ROUTINE = (
-    "Building DAG",
-    "Using shell",
-    "Select jobs",
-    "Assuming unrestricted",
-    "Group jobs",
-    "Complete log",
-    "Workflow has started",
-    "Elapsed time",
+    *("Building DAG", "Using shell", "Select jobs", "Assuming unrestricted", "Group jobs"),
+    *("Complete log", "Workflow has started", "Elapsed time", "Updating checkpoint"),
+    *("DAG of jobs will", "Shutting down", "Exiting because", "Will exit after", "Removing output"),
 )
-_AFTERMATH = ("Shutting down", "Exiting because", "Will exit after", "Removing output files")
 
 
 def say(message: str) -> None:
@@ -46,23 +33,34 @@ class Throttle:
         return due
 
 
-class _Calm(logging.Filter):
-    def __init__(self) -> None:
-        super().__init__()
-        self._progress = Throttle()
+def calm_down(logger: logging.Logger, rules: Collection[str]) -> None:
+    """The user's own rules keep their messages, and .snakemake/log still gets every one."""
+    progress = Throttle()
 
-    def filter(self, record: logging.LogRecord) -> bool:
+    def is_shown(record: logging.LogRecord) -> bool:
         event, message = str(getattr(record, "event", "")), record.getMessage()
+        is_ours = getattr(record, "rule_name", None) in rules
         if event == "progress":
-            return self._progress.is_due()
+            return progress.is_due()
+        if event == "job_info":
+            return not is_ours and bool(getattr(record, "output", None))
         if event == "job_error":  # the cause has its own message, unless the job ran elsewhere
-            return bool(getattr(record, "aux", None))
-        routine = event in _ROUTINE_EVENTS or message.startswith(_ROUTINE + _AFTERMATH)
+            return not is_ours or bool(getattr(record, "aux", None))
+        routine = event in _ROUTINE_EVENTS or message.startswith(_ROUTINE)
         return not routine and ExplainedError.__name__ not in message
 
-
-def calm_down(logger: logging.Logger) -> None:
-    """Snakemake's log file in .snakemake/log still gets every message."""
     for handler in logger.handlers:
-        if handler.name == "DefaultStreamHandler":
-            handler.addFilter(_Calm())
+        if handler.name == "DefaultStreamHandler" and not logger.isEnabledFor(logging.DEBUG):
+            handler.addFilter(is_shown)
+
+
+def before_next_job(logger: logging.Logger, action: Callable[[], None]) -> None:
+    """Snakemake's log events tell when jobs start. `onstart` is the user's, and not in modules."""
+    waiting = [action]
+
+    def listen(record: logging.LogRecord) -> bool:
+        if waiting and str(getattr(record, "event", "")) in ("run_info", "job_started"):
+            waiting.pop()()
+        return True
+
+    logger.addFilter(listen)

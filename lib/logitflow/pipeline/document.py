@@ -35,6 +35,10 @@ def _typed(text: str, schema: Schema) -> Any:
     return text
 
 
+def _place(source: str, node: yaml.Node) -> str:
+    return f"{source}, line {node.start_mark.line + 1}" if "." in source else source
+
+
 def _child(schema: Schema, key: str) -> Schema:
     return schema.get("properties", {}).get(key) or schema.get("additionalProperties") or {}
 
@@ -45,7 +49,7 @@ class Document:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.values: dict[str, Any] = {}
-        self._places: dict[Keys, str] = {(): "config.yaml"}
+        self._places: dict[Keys, str] = {}
 
     def read(self, path: Path) -> dict[str, Any]:
         try:
@@ -73,7 +77,7 @@ class Document:
         return values
 
     def _convert(self, node: yaml.Node, schema: Schema, keys: Keys, source: str) -> Any:
-        self._places.setdefault(keys, f"{source}, line {node.start_mark.line + 1}")
+        self._places.setdefault(keys, _place(source, node))
         if isinstance(node, yaml.SequenceNode):
             items = schema.get("items", {})
             return [
@@ -84,7 +88,7 @@ class Document:
             return None if node.tag.endswith(":null") else _typed(node.value, schema)
         seen = set()
         for key, _ in node.value:
-            self._places[(*keys, str(key.value))] = f"{source}, line {key.start_mark.line + 1}"
+            self._places[(*keys, str(key.value))] = _place(source, key)
             if str(key.value) in seen:
                 self.refuse((*keys, str(key.value)), "is given twice. Remove or rename one.")
             seen.add(str(key.value))
@@ -103,11 +107,8 @@ class Document:
         }
 
     def refuse(self, keys: Keys, problem: str) -> NoReturn:
-        place = next(
-            self._places[keys[:end]]
-            for end in range(len(keys), -1, -1)
-            if keys[:end] in self._places
-        )
+        places = (self._places.get(keys[:end]) for end in range(len(keys), -1, -1))
+        place = next(filter(None, places), "config.yaml")
         name = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys)[1:]
         raise InputError(f"{place}: {f'`{name}`' if name else 'the config'} {problem}")
 

@@ -1,27 +1,26 @@
-"""Run one step: with its thread budget, a way to cancel it, and outputs that appear whole."""
+"""Run one step: with its thread budget, a way to cancel it, and short errors."""
 
+import multiprocessing
+import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import SimpleNamespace
-from typing import Any
 
 from logitflow.errors import InputError
-from logitflow.pipeline import painters
 from logitflow.pipeline.console import Throttle, say
-from logitflow.pipeline.layout import UNFINISHED
 from logitflow.runtime import running
 from logitflow.steps.job import ExplainedError, Job
 
 _interrupted = threading.Event()
 _say_once = cache(say)  # a mistake in a query, or a full disk, fails several jobs alike
 _importing = threading.Lock()  # libraries with circular imports break if two threads load them
+_painters: ProcessPoolExecutor | None = None
 
 
 def listen_for_interrupt() -> None:
@@ -37,49 +36,41 @@ def listen_for_interrupt() -> None:
         signal.signal(signal.SIGINT, interrupt)
 
 
-@contextmanager
-def _explaining(dataset: str | None, log: Path) -> Iterator[None]:
-    """Turn what the user can fix into a short message. A bug keeps its traceback."""
-    try:
-        yield
-    except (InputError, OSError, MemoryError) as error:
-        problem = str(error)
-        if isinstance(error, MemoryError):
-            problem = "out of memory. Use fewer `--cores`, a lower `degree` or fewer rows."
-        elif isinstance(error, OSError):
-            problem = (
-                f"{error}. Check the free space and permissions of {Path.cwd()}, and run again."
-            )
-        message = f"Error{f' in dataset {dataset}' if dataset else ''}: {problem}"
-        _say_once(message)
-        with suppress(OSError):
-            log.write_text(message + "\n", "utf-8")
-        raise ExplainedError from None
+def _become_painter() -> None:
+    def end_with_the_run() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=end_with_the_run, daemon=True).start()
+    import_module("logitflow.steps.plot_boundary")  # while the first fits are still running
 
 
-def _run_step(script: str, job: Job) -> None:
-    if painters.can_run(script):
-        painters.run(script, job)
-        return
+def start_painters(count: int) -> None:
+    """Drawing is most of a small run, and holds the interpreter's lock. Call before any job."""
+    global _painters
+    if count > 1 and not _painters:
+        _painters = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _become_painter)
+        _painters.submit(int)  # forks now, while there are no other threads
+
+
+def _call(step: str, job: Job) -> None:
     with _importing:
-        step = import_module(f"logitflow.steps.{script}")
-    step.run(job)
+        module = import_module(f"logitflow.steps.{step}")
+    module.run(job)
 
 
-def run_job(
-    params: Mapping[str, Any],
-    inputs: SimpleNamespace,
-    outputs: Mapping[str, str],
-    log: Path,
-    threads: int,
-) -> None:
-    wildcards = params["wildcards"]
-    name = " ".join(
-        [
-            params["step"],
-            *(f"λ={value}" if key == "lam" else value for key, value in wildcards.items()),
-        ]
-    )
+def run_step(step: str, job: Job) -> None:
+    if _painters and step.startswith("plot_"):
+        _painters.submit(_call, step, job).result()
+    else:
+        _call(step, job)
+
+
+@contextmanager
+def supervised(name: str, dataset: str | None, log: str, threads: int) -> Iterator[None]:
+    """What the user can fix becomes a short message. A bug keeps its traceback."""
     throttle = Throttle()
 
     def callback(news: str | None) -> None:
@@ -88,14 +79,23 @@ def run_job(
         if throttle.is_due():
             say(f"{name}: {news or 'working'} ({time.monotonic() - throttle.started:.0f} s)")
 
-    with _explaining(wildcards.get("dataset"), log):
-        UNFINISHED.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=UNFINISHED) as folder, running(threads, callback):
-            targets = {key: Path(path) for key, path in {**params["perhaps"], **outputs}.items()}
-            drafts = {key: Path(folder, target.name) for key, target in targets.items()}
-            _run_step(params["step"], Job(inputs, drafts, params["settings"], wildcards))
-            for key, target in targets.items():
-                if key in outputs or drafts[key].exists():
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    drafts[key].replace(target)
-        log.write_text(f"{name}: {time.monotonic() - throttle.started:.3f} s\n", "utf-8")
+    try:
+        with running(threads, callback):
+            yield
+        Path(log).write_text(f"{name}: {time.monotonic() - throttle.started:.3f} s\n", "utf-8")
+    except (InputError, OSError, MemoryError, BrokenExecutor) as error:
+        message = f"Error{f' in dataset {dataset}' if dataset else ''}: {explain(error)}"
+        _say_once(message)
+        with suppress(OSError):
+            Path(log).write_text(message + "\n", "utf-8")
+        raise ExplainedError from None
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error}. Check the free space and permissions of {Path.cwd()}, and run again."
+    if isinstance(error, BrokenExecutor):
+        return "a process that draws figures was killed. Run again."
+    if isinstance(error, MemoryError):
+        return "out of memory. Use fewer `--cores`, a lower `degree` or fewer rows."
+    return str(error)

@@ -1,173 +1,195 @@
-"""The one object that the Snakefile talks to: a run from its config to its closing table."""
+"""The one object that the rules talk to."""
 
-import fcntl
 import gc
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
-from snakemake.io import ancient
+from snakemake.io import ancient, expand, local
 from snakemake.logging import logger
-from snakemake.persistence import PersistenceBase
 
+from logitflow.data.download import download
 from logitflow.errors import InputError
-from logitflow.pipeline import console, ledger, painters, resources
-from logitflow.pipeline.config import Config, load_config
-from logitflow.pipeline.digests import digest
-from logitflow.pipeline.graph import Graph
-from logitflow.pipeline.job import listen_for_interrupt, run_job
-from logitflow.pipeline.layout import AGGREGATES, RESULTS, STATE, WORK
-from logitflow.pipeline.plan import Step, keys_of, template
-from logitflow.pipeline.settings import raw_bytes
-from logitflow.runtime import CORES
+from logitflow.names import lambda_name
+from logitflow.pipeline import console, internals, job
+from logitflow.pipeline.config import files_of, load_config
+from logitflow.pipeline.digests import code_digest, digest
+from logitflow.pipeline.folder import ResultsFolder, withdraw_verdict
+from logitflow.pipeline.receipts import Receipt, fingerprint
+from logitflow.pipeline.settings import Settings
+from logitflow.steps.job import Job
 
-CLOCK = STATE / "clock"
-_CONFIG = "config"  # the ledger's entry for the config that it was written for
-
-
-def _stop(message: str) -> NoReturn:
-    console.say(f"Error: {message}")
-    raise SystemExit(1)
+Inputs = Callable[[Any], list[str]]
+FIGURES_PER_PAINTER = 6  # fewer would not repay the start of a process
 
 
-def _skip_needless_work() -> None:
-    # The collector would walk Snakemake's imports again and again.
-    gc.freeze()
-    gc.set_threshold(20_000)
-    # Snakemake imports pandas, where it is installed, in case a param is a DataFrame. None is.
-    with suppress(AttributeError):
-        PersistenceBase._serialize_param_pandas = PersistenceBase._serialize_param_builtin
+def _stop(error: Exception) -> SystemExit:
+    console.say(f"Error: {job.explain(error)}")
+    return SystemExit(1)
 
 
-class Pipeline(Graph):
-    def __init__(self, workflow: Any) -> None:
-        self._is_main = workflow.is_main_process  # otherwise this process runs jobs for another
-        self._is_dry = workflow.output_settings.dryrun
-        if not (self._is_dry or workflow.output_settings.verbose):
-            console.calm_down(logger)
-        super().__init__(workflow, self._load_config(workflow.config_settings))
-        resources.raw_sizes |= {
-            name: raw_bytes(each) for name, each in self.config.datasets.items()
-        }
-        _skip_needless_work()
+class Pipeline:
+    everything: list[Inputs]  # the targets of a full run
+
+    def __init__(self, workflow: Any, module_config: Mapping[str, Any]) -> None:
+        self._workflow, self._earlier_rules = workflow, internals.rule_names(workflow)
+        prefixed = internals.prefixer(workflow)
+        files, overrides = internals.given_config(workflow)
+        own = module_config if internals.has_module_config(workflow) else None
+        try:
+            self.config = load_config(files, overrides, own, prefixed)
+        except InputError as error:
+            if internals.mode(workflow) not in ("dry", "job"):
+                withdraw_verdict(Path(prefixed("results/")))
+            raise _stop(error) from None
+        self._is_made = cache(partial(internals.is_made, workflow))
+        self._settings = Settings(
+            self.config, self._is_made, lambda *file: self._folder.last_digest(*file)
+        )
+        self._folder: ResultsFolder = ResultsFolder(
+            Path(prefixed(f"{self.config.results}/")), self._settings, lambda: self._declared({})
+        )
+        self._is_prepared = False
+        gc.freeze()  # or the collector walks Snakemake's imports again and again
+        gc.set_threshold(20_000)
         # These pools are sized on import. Steps ask the library's own pool for their threads.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        if cores := workflow.resource_settings.cores:
-            os.environ.setdefault("POLARS_MAX_THREADS", str(min(cores, CORES)))
+        os.environ.setdefault("POLARS_MAX_THREADS", str(internals.cores(workflow)))
 
-        if not self._is_main:
-            listen_for_interrupt()
+    def declare(self, *files: Inputs) -> None:
+        """After the last rule: every file that the config may ask for."""
+        self._declared = self.together(*files)
+        if internals.mode(self._workflow) != "dry":
+            console.calm_down(logger, internals.rule_names(self._workflow) - self._earlier_rules)
 
-    def _load_config(self, given: Any) -> Config:
+    def each(self, *patterns: Any, when: str | None = None, solvers: Any = None) -> Inputs:
+        """`expand` over the config's datasets, λ and solvers, where the job's own wildcards leave
+        them open, and only for datasets whose setting `when` is on. `solvers` may choose among a
+        dataset's solvers: it is given their list, and the job's own."""
+
+        def paths(wildcards: Any) -> list[str]:
+            fixed, found = dict(wildcards.items()), []
+            for name in [fixed["dataset"]] if "dataset" in fixed else self.config.datasets:
+                if not when or self._settings.get(when, name):
+                    dataset = self.config.datasets[name]
+                    lambdas = [lambda_name(lam) for lam in dataset["lambdas"]]
+                    values = {"dataset": name, "lam": lambdas, "solver": dataset["solvers"]}
+                    values |= fixed
+                    if solvers:
+                        values["solver"] = solvers(dataset["solvers"], fixed.get("solver"))
+                    found += expand(list(patterns), **values)
+            return list(dict.fromkeys(found))
+
+        return paths
+
+    def together(self, *functions: Inputs) -> Inputs:
+        return lambda wildcards: [path for function in functions for path in function(wildcards)]
+
+    def settings(self, *names: str) -> Callable[[Any], dict[str, Any]]:
+        """One mapping, since Snakemake compares params without their names."""
+        return lambda wildcards: self._settings.named(names, wildcards.get("dataset"))
+
+    def data_files(self, wildcards: Any) -> list[str]:
+        if not self._is_prepared:  # every graph with a job of ours comes through here
+            self._prepare()
+        return self.given(files_of(self.config.datasets[wildcards.dataset]).values())
+
+    def given(self, files: Iterable[Mapping[str, str] | None]) -> list[str]:
+        """The user's files as inputs. Their digests are params, so dates count only for a file
+        that a rule makes. Snakemake fails on one that is missing, dated in the future or named
+        like a wildcard, so that is left to its digest and its step."""
+        paths = [os.path.normpath(file["path"]) for file in files if file]
+        return [
+            local(path) if self._is_made(path) else ancient(local(path))
+            for path in paths
+            if set("{<").isdisjoint(path) and (self._is_made(path) or _is_past(path))
+        ]
+
+    def _prepare(self) -> None:
+        self._is_prepared, mode = True, internals.mode(self._workflow)
+        self._in_process = internals.settle_threads(self._workflow)
         try:
-            config = load_config(given.configfiles, given.config)
-        except InputError as error:
-            if self._is_main and not self._is_dry:  # the last run's verdict is not this config's
-                with suppress(OSError), self._locked():
-                    ledger.remove(
-                        ledger.read().keys() & {f"{RESULTS}/{name}" for name in AGGREGATES}
-                    )
-            _stop(str(error))
-        if not self._is_main and ledger.read().get(_CONFIG) not in (None, digest(config.written)):
-            _stop("config.yaml changed while the pipeline was running. Run it again.")
-        return config
+            if mode == "job":
+                self._folder.check_config(digest(self.config.written))
+                job.listen_for_interrupt()
+            if mode in ("run", "touch"):
+                self._folder.lock(digest(self.config.written))
+                console.before_next_job(
+                    logger, self._start if mode == "run" else self._folder.touch
+                )
+            if mode in ("run", "dry"):
+                unseen = self._folder.inspect(partial(internals.recorded_params, self._workflow))
+                internals.force(self._workflow, unseen)
+        except (InputError, OSError) as error:
+            raise _stop(error) from None
 
-    def complete(self) -> None:
-        """Call after the last rule: gives every rule the clock as an input, and a cluster group."""
-        self._inputs = {rule.name: list(rule.input) for rule in self._rules}
-        for rule in self._rules:
-            rule.set_input(clock=self._clock(template(str(rule.output[0]))))
-            if "dataset" in rule.wildcard_names:
-                rule.group = self._group
-        if self._is_main and (self._outdated or not CLOCK.exists()):
-            try:
-                STATE.mkdir(parents=True, exist_ok=True)
-                CLOCK.write_text(str(time.time_ns()))
-            except OSError as error:
-                _stop(f"{error}. Check the free space and permissions of {Path.cwd()}.")
-
-    @cached_property
-    def _keys(self) -> dict[str, str]:
-        return keys_of(self._jobs, self._inputs)
-
-    @cached_property
-    def _outdated(self) -> set[str]:
-        """The first output of each job whose files the ledger does not vouch for."""
-        recorded = ledger.read()
-        return {
-            job.outputs[0]
-            for job in self._jobs
-            if recorded.get(job.outputs[0]) != self._keys[job.outputs[0]]
-            or not all(map(os.path.exists, job.perhaps))
-        }
-
-    def _clock(self, first_output: str) -> Callable[[Any], Any]:
-        """Snakemake sees changed params only while its own records last. A file that is newer
-        than every result makes it rerun an outdated job regardless; other jobs ignore its date."""
-
-        def clock(wildcards: Any) -> Any:
-            output = first_output.format(**wildcards)
-            if self._is_main and output not in self._keys:
-                _stop(f"config.yaml does not declare {output}.")
-            return str(CLOCK) if self._is_main and output in self._outdated else ancient(str(CLOCK))
-
-        return clock
-
-    def _group(self, wildcards: Any) -> str | None:
-        """On a cluster, one job for all of a tiny dataset."""
-        name = wildcards["dataset"]
-        tiny = resources.is_tiny(resources.raw_sizes[name], self.config.datasets[name]["degree"])
-        return f"sweep{list(self.config.datasets).index(name)}" if tiny else None
-
-    def _locked(self) -> Any:
-        """Unlike Snakemake's lock, this one has no race, and ends with the process."""
-        STATE.mkdir(parents=True, exist_ok=True)
-        file = (STATE / "lock").open("w")
+    def _start(self) -> None:
+        planned = internals.planned_outputs(self._workflow)
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            file.close()
-            raise
-        except OSError:  # a file system without locks: Snakemake's has to do
-            pass
-        return file
-
-    def start(self) -> None:
-        try:
-            self._lock = self._locked()
-            ledger.renew(self._keys | {_CONFIG: digest(self.config.written)})
-        except BlockingIOError:
-            _stop("another run is working in this folder. Wait for it to end.")
+            self._folder.clean_up(planned)
         except OSError as error:
-            _stop(f"{error}. Check the free space and permissions of {Path.cwd()}.")
-        if self._workflow.local_exec:
-            # The limiter spares a cluster's queue. Here it would cap a run at 100 jobs a second,
-            # and hold up its end by a second; no option turns it off.
-            self._workflow.scheduler.job_rate_limiter = None
-        if self._workflow.local_exec and self._workflow.execution_settings.use_threads:
-            steps = (job.rule.params.get("job") for job in self._workflow.dag.needrun_jobs())
-            figures = sum(isinstance(step, Step) and painters.draws(step.script) for step in steps)
-            painters.start(figures, min(self._workflow.cores, CORES))
-        listen_for_interrupt()
+            raise _stop(error) from None
+        internals.lift_rate_limit(self._workflow)
+        if self._in_process:
+            figures = sum(due and path.endswith(".png") for path, due in (planned or {}).items())
+            job.start_painters(min(internals.cores(self._workflow), figures // FIGURES_PER_PAINTER))
+        job.listen_for_interrupt()
 
     def run(
-        self, params: Mapping[str, Any], inputs: Any, outputs: Any, log: Any, threads: int
+        self,
+        step: str,
+        input: Any,
+        output: Any,
+        params: Any,
+        wildcards: Any,
+        log: Any,
+        threads: int,
     ) -> None:
+        """Call `run(job)` in logitflow/steps/`step`.py. Its outputs appear whole or not at all."""
+        values, settings = dict(wildcards.items()), params.get("settings", {})
+        dataset = values.get("dataset")
+        name = " ".join([step, *(f"λ={v}" if key == "lam" else v for key, v in values.items())])
         paths = {
-            name: str(value) if isinstance(value, str) else [str(path) for path in value]
-            for name, value in inputs.items()
+            key: str(v) if isinstance(v, str) else list(map(str, v)) for key, v in input.items()
         }
-        run_job(params, SimpleNamespace(**paths), dict(outputs.items()), Path(log[0]), threads)
+        with job.supervised(name, dataset, log[0], threads):
+            self._folder.check_declared(output[0])
+            self._folder.drafts.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=self._folder.drafts) as folder:
+                drafts = {key: Path(folder, Path(path).name) for key, path in output.items()}
+                job.run_step(step, Job(SimpleNamespace(**paths), drafts, settings, values))
+                if "source" in settings and settings["source"] != self._settings.get(
+                    "source", dataset
+                ):
+                    raise InputError("its data changed while it was being read. Run again.")
+                made_from = (step, dataset, settings, code_digest(step), list(map(str, input)))
+                for key, path in output.items():
+                    self._folder.place(
+                        drafts[key], path, Receipt(*made_from, fingerprint(drafts[key]))
+                    )
 
-    def finish(self) -> None:
-        painters.stop()
+    def download(self, file: Mapping[str, str], log: Any) -> None:
+        with job.supervised(f"download {file['path']}", None, log[0], 1):
+            download(file["url"], file["sha256"], Path(file["path"]))
+
+    def conclude(self, table: str, page: str, log: Any) -> None:
+        """Print the run's closing table, unless the data has changed since it was read."""
+        with job.supervised("verdict", None, log[0], 1):
+            self._folder.check_data()
+        # $PWD is where the command was typed, which `--directory` leaves.
+        start, report = os.environ.get("PWD", "."), Path(page).absolute()
+        shown = report.relative_to(start) if report.is_relative_to(start) else report
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+        text = Path(table).read_text("utf-8")
+        print(f"\n{text} See {shown} and {shown.with_name('summary.md')}.", flush=True)
         gc.freeze()  # spares the exit a walk through every object
-        with suppress(FileNotFoundError):
-            sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-            print("\n" + (WORK / ".console.txt").read_text("utf-8"), flush=True)
+
+
+def _is_past(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getmtime(path) <= time.time()

@@ -1,8 +1,9 @@
-"""Threads, memory, time and cluster groups, from the size of a job's input."""
+"""Threads, memory and time, from a job's inputs. Snakemake asks again once these exist."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-from os.path import getsize
+import json
+import os
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 TINY_BYTES = 16_000_000
@@ -10,32 +11,40 @@ BYTES_PER_THREAD = 128_000_000
 MOST_THREADS = 8
 BASE_MB = 600  # Python and its libraries
 
-raw_sizes: dict[str, int] = {}  # of each dataset's file; filled in once the config is read
+
+@cache
+def _shape(features: str, _: float) -> tuple[int, int]:
+    described = json.loads(Path(features).read_bytes())
+    return described["rows"], len(described["terms"])
 
 
-def _input_bytes(wildcards: Any, paths: Iterable[str]) -> int:
-    """Until a job's inputs exist, the raw file stands in for them."""
-    total = 0
-    for path in paths:
-        with suppress(OSError):
-            total += getsize(path)
-    return max(total, 2 * raw_sizes.get(wildcards.get("dataset"), 0))
+def shape(features: str) -> tuple[int, int]:
+    """The rows and the terms in a features.json, where each level of a category is a term."""
+    return _shape(features, os.path.getmtime(features)) if os.path.exists(features) else (0, 0)
 
 
-def threads_for(wildcards: Any, input: Iterable[str]) -> int:
+def _bytes(input: Any) -> int:
+    """A raw file counts twice, for itself and its arrays. A fit holds a few terms² matrices."""
+    paths = [*input, *input.get("files", [])]
+    terms = shape(input.get("features", ""))[1]
+    return sum(map(os.path.getsize, filter(os.path.exists, paths))) + 3 * 8 * terms**2
+
+
+def threads_for(wildcards: Any, input: Any) -> int:
     """Snakemake lowers this to `--cores`. The largest jobs then run alone, which bounds memory."""
-    return min(MOST_THREADS, 1 + _input_bytes(wildcards, input) // BYTES_PER_THREAD)
+    return min(MOST_THREADS, 1 + _bytes(input) // BYTES_PER_THREAD)
 
 
-def memory(wildcards: Any, input: Iterable[str], attempt: int) -> int:
+def memory(wildcards: Any, input: Any, attempt: int) -> int:
     """Clusters count mapped files too, so this is well above what a job allocates."""
-    return attempt * (BASE_MB + 2 * _input_bytes(wildcards, input) // 10**6)
+    return attempt * (BASE_MB + 2 * _bytes(input) // 10**6)
 
 
-def minutes(wildcards: Any, input: Iterable[str], attempt: int) -> int:
-    return attempt * (2 + _input_bytes(wildcards, input) // 20_000_000)
+def minutes(wildcards: Any, input: Any, attempt: int) -> int:
+    return attempt * (2 + _bytes(input) // 20_000_000)
 
 
-def is_tiny(raw_bytes: int, degree: int) -> bool:
-    """Is a whole sweep of this dataset too little work to wait in a queue step by step?"""
-    return raw_bytes * degree**2 <= TINY_BYTES
+def is_tiny(features: str) -> bool:
+    """Is a whole sweep too little work to wait in a queue step by step?"""
+    rows, terms = shape(features)
+    return 8 * terms * (rows + terms) <= TINY_BYTES

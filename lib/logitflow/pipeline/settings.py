@@ -1,6 +1,7 @@
 """The settings that rules can ask for by name. A step sees these and no others."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,74 +17,93 @@ _READING = (
 Dataset = Mapping[str, Any]
 
 
-def _file_digest(file: Mapping[str, str]) -> str | None:
-    """A file yet to be downloaded counts as what it will be."""
-    return file_digest(file["path"]) or (file["sha256"].lower() if "url" in file else None)
-
-
-def raw_bytes(dataset: Dataset) -> int:
-    path = Path(dataset["path"])
-    return path.stat().st_size if path.is_file() else 0
-
-
-def _source(dataset: Dataset) -> dict[str, Any]:
-    files = files_of(dataset)
-    keys = _READING.split() + ["seed"] * ("test_fraction" in dataset)
-    return {
-        "spec": {key: dataset[key] for key in keys if key in dataset}
-        | {key: file["path"] for key, file in files.items()},
-        "files": [file | {"digest": _file_digest(file)} for file in files.values()],
-    }
-
-
-def _exports(dataset: Dataset) -> bool:
-    if dataset["exports"] != "auto":
-        return bool(dataset["exports"])
-    # A download's size is unknown on the first run, and the second must give the same answer.
-    return "url" in dataset or raw_bytes(dataset) <= AUTO_EXPORT_BYTES
-
-
 def _has_test(dataset: Dataset) -> bool:
     return "test_file" in dataset or "test_fraction" in dataset
 
 
-# Besides the dataset's own keys.
+# Besides the dataset's own keys, and the methods below.
 OF_DATASET: dict[str, Callable[[Dataset], Any]] = {
-    "source": _source,
     "recipe": lambda dataset: (
         {key: dataset[key] for key in ("degree", "standardize", "reference")}
         | {"impute": dataset.get("missing") == "impute"}
     ),
-    "exports": _exports,
-    "export_folds": lambda dataset: _exports(dataset) and dataset["folds"] > 0,
-    "export_test": lambda dataset: _exports(dataset) and _has_test(dataset),
     "held_out": lambda dataset: dataset["folds"] > 0 or _has_test(dataset),
     "only_test": lambda dataset: dataset["folds"] == 0 and _has_test(dataset),
 }
 
-OF_PROJECT: dict[str, Callable[[Config], Any]] = {
-    "config": lambda config: config.written,
-    "baseline": lambda config: (
-        config.baseline and config.baseline | {"digest": file_digest(config.baseline["path"])}
-    ),
-    "expectations": lambda config: {
-        name: {"expect": dataset["expect"], "tolerance": dataset["tolerance"]}
-        for name, dataset in config.datasets.items()
-    },
-    "digests": lambda config: {
-        "data": {
-            file["path"]: _file_digest(file)
-            for each in config.datasets.values()
-            for file in files_of(each).values()
-        },
-        "config": digest(config.written),
-        "code": whole_code_digest(),
-    },
-}
 
+@dataclass(frozen=True)
+class Settings:
+    """Values must survive a trip through JSON unchanged, as receipts hold them."""
 
-def setting(config: Config, dataset: str | None, name: str) -> Any:
-    if dataset is None:
-        return OF_PROJECT[name](config)
-    values = config.datasets[dataset]
-    return OF_DATASET[name](values) if name in OF_DATASET else values[name]
+    project: Config
+    is_made: Callable[[str], bool]  # whether a rule makes this file
+    last_digest: Callable[[str, str], str | None]
+
+    def get(self, name: str, dataset: str | None) -> Any:
+        if dataset is None:
+            return getattr(self, name)()
+        values = self.project.datasets[dataset]
+        if hasattr(self, name):
+            return getattr(self, name)(dataset)
+        return OF_DATASET[name](values) if name in OF_DATASET else values[name]
+
+    def named(self, names: Iterable[str], dataset: str | None) -> dict[str, Any]:
+        return {name: self.get(name, dataset) for name in names}
+
+    def _digest(self, name: str, file: Mapping[str, str]) -> str | None:
+        """A missing download counts as what it will be, and a `temp` file as what it was."""
+        path = file["path"]
+        if found := file_digest(path) or ("url" in file and file["sha256"].lower()):
+            return found
+        return self.last_digest(name, path) if self.is_made(path) else None
+
+    def source(self, name: str) -> dict[str, Any]:
+        dataset = self.project.datasets[name]
+        files = files_of(dataset)
+        keys = _READING.split() + ["seed"] * ("test_fraction" in dataset)
+        return {
+            "spec": {key: dataset[key] for key in keys if key in dataset}
+            | {key: file["path"] for key, file in files.items()},
+            "files": [file | {"digest": self._digest(name, file)} for file in files.values()],
+        }
+
+    def exports(self, name: str) -> bool:
+        dataset = self.project.datasets[name]
+        if dataset["exports"] != "auto":
+            return bool(dataset["exports"])
+        # The size of a file yet to come is unknown, and the second run must agree with the first.
+        path = Path(dataset["path"])
+        is_small = not path.is_file() or path.stat().st_size <= AUTO_EXPORT_BYTES
+        return is_small or "url" in dataset or self.is_made(dataset["path"])
+
+    def export_folds(self, name: str) -> bool:
+        return self.exports(name) and self.project.datasets[name]["folds"] > 0
+
+    def export_test(self, name: str) -> bool:
+        return self.exports(name) and _has_test(self.project.datasets[name])
+
+    # Those of the whole project.
+
+    def config(self) -> dict[str, Any]:
+        return self.project.written
+
+    def cells(self) -> list[Any]:
+        return [
+            [n, d["lambdas"], d["solvers"], d["folds"]] for n, d in self.project.datasets.items()
+        ]
+
+    def baseline(self) -> dict[str, Any] | None:
+        baseline = self.project.baseline
+        return baseline and baseline | {"digest": file_digest(baseline["path"])}
+
+    def expectations(self) -> dict[str, Any]:
+        return {name: self.named(["expect", "tolerance"], name) for name in self.project.datasets}
+
+    def digests(self) -> dict[str, Any]:
+        files = (file for name in self.project.datasets for file in self.source(name)["files"])
+        return {
+            "data": {file["path"]: file["digest"] for file in files},
+            "config": digest(self.project.written),
+            "code": whole_code_digest(),
+        }

@@ -67,7 +67,7 @@ def console_summary(sweeps: Sequence[Sweep], checks: Sequence[Check]) -> str:
     lines += ["", *(textwrap.fill(note, 100, subsequent_indent="  ") for note in notes[:5])]
     failures = [f"FAILED {title(each)}: {outcome(each)}" for each in checks if not each["passed"]]
     lines += failures[:CONSOLE_FAILURES]
-    return "\n".join([*lines, f"{tally(checks)}. See results/report.html and results/summary.md."])
+    return "\n".join([*lines, f"{tally(checks)}."])
 
 
 def _escaped(text: str) -> str:

@@ -1,5 +1,4 @@
 from logitflow.data.dataset import load_dataset
-from logitflow.data.download import fetch_missing
 from logitflow.data.spec import DataSpec
 from logitflow.errors import InputError
 from logitflow.records import write_record
@@ -7,9 +6,7 @@ from logitflow.steps.job import Job
 
 
 def run(job: Job) -> None:
-    files = job.settings["source"]["files"]
-    fetch_missing(files)
-    for file in files:
+    for file in job.settings["source"]["files"]:
         if file["digest"] not in (None, file.get("sha256", file["digest"] or "").lower()):
             raise InputError(
                 f"{file['path']} is not the file that `sha256` describes: its SHA-256 is "

@@ -14,7 +14,6 @@ def run(job: Job) -> None:
         Fold(counts, matrices.pop(0) if fold["own_matrix"] else shared, fold["terms"])
         for counts, fold in zip(held_out, plan["folds"], strict=True)
     ]
-    validation = cross_validate(
-        rows, folds, load_model(job.input.model[0]), plan["note"], **job.settings
-    )
+    limits = {key: job.settings[key] for key in ("tolerance", "max_iter", "threshold")}
+    validation = cross_validate(rows, folds, load_model(job.input.model[0]), plan["note"], **limits)
     write_json(job.output["validation"], {"lambda": job.lam, **validation})

@@ -1,0 +1,32 @@
+# The files that the config asks for in each dataset's folder. A new rule's outputs go here.
+
+ALL_FIGURES = pipeline.together(
+    pipeline.each(
+        *rules.plot_data.output,
+        *rules.plot_boundary.output,
+        *rules.plot_convergence.output,
+        *rules.plot_panel.output,
+        *rules.plot_paths.output,
+    ),
+    pipeline.each(*rules.plot_diagnostics.output, when="held_out"),
+)
+
+DATASET_FILES = pipeline.together(
+    pipeline.each(
+        *rules.load.output,
+        *rules.features.output,
+        *rules.fit_newton.output,  # with {solver} open, so for every solver
+        *rules.evaluate.output,
+    ),
+    pipeline.each(*rules.gradient_descent.output, when="gradient_descent"),
+    pipeline.each(*rules.folds.output, *rules.validate.output, *rules.select.output, when="folds"),
+    pipeline.each(
+        *rules.export_data.output,
+        *rules.export_features.output,
+        *rules.predict.output,
+        when="exports",
+    ),
+    pipeline.each(*rules.export_test.output, when="export_test"),
+    pipeline.each(*rules.export_folds.output, when="export_folds"),
+    ALL_FIGURES,
+)
