@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from helpers import customers, points
@@ -262,3 +262,79 @@ def test_a_damaged_page_of_a_parquet_file(tmp_path):
     content = FORMS["Parquet"]
     with pytest.raises(InputError, match="not a readable Parquet"):
         read(tmp_path / "t", content[:10] + bytes(300) + content[310:])
+
+
+@pytest.mark.parametrize("mark", ",;\t|")
+@pytest.mark.parametrize("label", ["01", ("no", "yes")])
+@pytest.mark.parametrize(
+    "bands", [["18 to 24", "25 to 44"], ["18 - 24", "65 and over"], ["Group 1", "Group 2"]]
+)
+def test_blanks_within_cells_are_not_separators(tmp_path, mark, label, bands):
+    rows = [[bands[at % 3 % 2], label[at % 2]] for at in range(30)]
+    (tmp_path / "t").write_text("".join(mark.join(row) + "\n" for row in rows))
+    table = open_table(tmp_path / "t")
+    assert list(map(list, zip(*(each.text() for each in table.head.cells), strict=True))) == rows
+
+
+@pytest.mark.parametrize("row", ["1,5 2,25 {}", "red 1,5 {}", "1,5 {}"])
+def test_decimal_commas_between_blanks(tmp_path, row):
+    (tmp_path / "t").write_text("".join(row.format(at % 2) + "\n" for at in range(9)))
+    assert open_table(tmp_path / "t").how["delimiter"] == "whitespace"
+
+
+@pytest.mark.parametrize("at", [0, 30, 59])
+@pytest.mark.parametrize("note", ["x" * 140_000, 'a, "b"\n' * 20_000], ids=["plain", "lines"])
+def test_a_very_long_cell(tmp_path, at, note):
+    frame = points().assign(note="short")
+    frame.loc[at, "note"] = note
+    dataset = read(tmp_path / "t.csv", frame.to_csv(index=False), label="y", exclude=["note"])
+    np.testing.assert_array_equal(dataset.train.columns.numbers, frame[["a", "b"]])
+
+
+@pytest.mark.parametrize("cell", ["5'10\"", 'the "best" one', "x^2"])
+def test_a_cell_that_only_looks_special(tmp_path, cell):
+    (tmp_path / "t.csv").write_text("c,x\n" + f"{cell},1.5\n" * 4)
+    table = open_table(tmp_path / "t.csv")
+    assert table.column(table.head, "c").text() == [cell] * 4
+
+
+def test_a_short_row_beside_a_quoted_separator(tmp_path):
+    with pytest.raises(InputError, match="line 5: 2 cells"):
+        read(tmp_path / "t.csv", 'c,x,y\n"a,b",1,0\nc,2,1\nc,3,0\nc,4\nc,5,1\nc,6,1\n')
+
+
+def test_terminal_codes_are_written_out(tmp_path):
+    code = "\x1b]0;title\x07\x9b2J"
+    frame = points().assign(**{f"c{code}": [f"u{code}", "v"] * 30})
+    frame["y"] = frame.y.map({0: f"no{code}", 1: "yes"})
+    dataset = read(tmp_path / "t.csv", frame.to_csv(index=False), label="y", positive="yes")
+    shown = [dataset.description.label.negative, dataset.description.features[2].name]
+    with pytest.raises(InputError) as error:
+        read(tmp_path / "t.csv", f"x,y\n1,0\n2,1\n3,0\n4{code},1\n")
+    for text in [*shown, dataset.train.columns.levels[0][0], str(error.value)]:
+        assert text.isprintable()
+        assert r"\x1b]0;title\x07\x9b2J" in text
+
+
+@given(
+    st.sampled_from(
+        [
+            ("cp1251", "Пол муж жен да нет Москва Казань м ж доход"),
+            ("cp1252", "Größe Köln São Müller café año €"),
+            ("cp1250", "Łódź Kraków Plzeň muž žena Győr"),
+            ("gb18030", "性别 男 女 北京 是 否"),
+        ]
+    ).flatmap(lambda case: st.tuples(st.just(case[0]), st.permutations(case[1].split()))),
+    st.integers(1, 4),
+)
+def test_an_encoding_is_right_or_asked_for(tmp_path_factory, case, count):
+    encoding, words = case[0], case[1][:count] * 12
+    path = tmp_path_factory.mktemp("encoding") / "t.csv"
+    path.write_bytes(pd.DataFrame({"x": 1.5, "c": words}).to_csv(index=False).encode(encoding))
+    assume("\ufffd" in path.read_text("utf-8", "replace"))  # 女 alone is also Ů in UTF-8
+    try:
+        table = open_table(path)
+    except InputError as error:
+        assert "`read.encoding`" in str(error)
+    else:
+        assert table.column(table.head, "c").text() == words

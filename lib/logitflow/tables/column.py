@@ -88,7 +88,7 @@ class Parsed(Cells):
         return series.to_numpy()
 
     def text(self) -> list[str]:
-        return [cell.strip() for cell in self._written.to_list()]
+        return list(map(str.strip, self._written.to_list()))
 
     def coded(self) -> tuple[Array, list[str]]:
         # The first rows usually hold every spelling, and looking for more is the slow part.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ class Delimited(Source):
         super().__init__(path, options)
         self._file = TextFile(path, options.encoding)
         self._skip = options.skip
-        self._top = self._file.lines(options.skip + TOP_ROWS)[options.skip :]
+        self._top = self._file.first_rows(options.skip, TOP_ROWS)
         delimiter = {" ": WHITESPACE, "tab": "\t"}.get(options.delimiter or "", options.delimiter)
         if not delimiter:
             refuse_foreign_text(path, self._top)
@@ -37,17 +38,23 @@ class Delimited(Source):
         return self._dialect.rows(self._dialect.records("".join(self._top), self._skip + 1))
 
     def batches(self, first_line: int, width: int) -> Iterator[Batch]:
+        parsed = self._parsed(first_line, width)
+        # The first batch shows which columns are plain numbers. Until then, none is read ahead.
+        for batch, progress in chain(islice(parsed, 1), read_ahead(parsed)):
+            self.progress = progress
+            yield batch
+
+    def _parsed(self, first_line: int, width: int) -> Iterator[tuple[Batch, float]]:
         line = first_line
         first_size = int(np.clip(5_000 * np.median(list(map(len, self._top))), *FIRST_CHUNK))
-        for chunk, progress in read_ahead(self._file.chunks(first_line - 1, first_size)):
-            self.progress = progress
+        for chunk, progress in self._file.chunks(first_line - 1, first_size):
             cells = self._strict(chunk, width)
             count = _count(chunk, "\n") if cells is None else len(cells)
             limits.check_rows(self.path, int((line + count) / progress * 0.8))
             if cells is None:
-                yield self._tidied(chunk.decode(), line, width)
+                yield self._tidied(chunk.decode(), line, width), progress
             else:
-                yield _without_empty_rows(cells, line)
+                yield _without_empty_rows(cells, line), progress
             line += count
 
     def _strict(self, chunk: bytes, width: int) -> pl.DataFrame | None:
@@ -57,10 +64,13 @@ class Delimited(Source):
             return None
         if b"#" in chunk and re.search(rb"^[ \t]*#", chunk, re.MULTILINE):
             return None
-        cells, numbers = None, sorted(self.plain_numbers) if width > 1 else []
+        cells, (numbers, decimal) = None, self.plain_numbers
+        # Even when told of decimal commas, Polars would read 1.234 as a little over 1.
+        if width == 1 or (decimal == "," and b"." in chunk):
+            numbers = []
         for attempt in [numbers, []] if numbers else [[]]:
             with suppress(pl.exceptions.PolarsError, OSError):  # it takes `x^` for compressed data
-                cells = parse(chunk, separator, width, attempt)
+                cells = parse(chunk, separator, width, attempt, decimal)
                 break
         if cells is None or ((has_quotes or width == 1) and len(cells) != _count(chunk, "\n")):
             return None

@@ -26,10 +26,14 @@ class Record(NamedTuple):
     text: str
 
 
-def parse(chunk: bytes, separator: str, width: int, numbers: Sequence[int] = ()) -> pl.DataFrame:
+def parse(
+    chunk: bytes, separator: str, width: int, numbers: Sequence[int] = (), decimal: str = "."
+) -> pl.DataFrame:
     """Text, but for the columns in `numbers`. Short rows are padded without a word."""
     schema = {str(at): pl.String for at in range(width)} | {str(at): pl.Float64 for at in numbers}
-    return pl.read_csv(chunk, has_header=False, separator=separator, schema=schema)
+    return pl.read_csv(
+        chunk, has_header=False, separator=separator, schema=schema, decimal_comma=decimal == ","
+    )
 
 
 class Dialect:

@@ -124,10 +124,9 @@ def find_layout(
 
     keys = {name_key(name) for name in wanted}
     if keys and header is not False and not all(map(is_number, keys)):
-        named = [row for row in top if keys <= set(map(name_key, row.cells))]
-        if named and not any(
-            shape.is_data(r) and shape.is_full(r) for r in rows if r.line < named[0].line
-        ):
+        first = next((r.line for r in rows if shape.is_data(r) and shape.is_full(r)), top[-1].line)
+        named = [r for r in top if r.line <= first and keys <= set(map(name_key, r.cells))]
+        if named:
             return headed(max(named[:3], key=shape.filled))
 
     start = next((at for at, row in enumerate(rows) if shape.is_full(row)), len(rows) - 1)

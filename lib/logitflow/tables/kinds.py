@@ -13,7 +13,7 @@ _MORE = "more|over|above|older|higher|greater|up|plus|less|fewer|under|below|you
 _AMOUNT = r"[$€£¥]?[0-9][0-9.,]*"
 # An open end of a scale, or a band of it: 3+, >=5, 4 or more, under 18, 3-5.
 _BAND = re.compile(
-    rf"(?i){_AMOUNT} ?(?:\+|plus|以上|以下|(?:or|and|&)[ _]?(?:{_MORE}))|{_AMOUNT}_or_(?:{_MORE})"
+    rf"(?i){_AMOUNT} ?(?:\+|以上|以下|_?(?:or|and|&)?[ _]?(?:{_MORE}))"
     rf"|(?:[<>]=?|[≤≥]|(?:{_MORE})(?: than)?|at least|at most|up to) ?{_AMOUNT}"
     rf"|{_AMOUNT} ?(?:-|–|to) ?{_AMOUNT}"
 )

@@ -42,6 +42,7 @@ class NumberReader:
         self._marks: dict[str, str] = {}  # by column, once known
         self.units: dict[str, str] = {}  # likewise
         self.trained: dict[str, str] = {}  # the units that a model was fitted with
+        self.plain: set[str] = set()  # columns needed as numbers only, and so far written plainly
 
     @property
     def marks_used(self) -> str:
@@ -62,15 +63,28 @@ class NumberReader:
             self._table.refuse(batch, row, names[at], "is too large to fit. Correct or empty it.")
         return values
 
+    def shortcut(self) -> tuple[set[str], str]:
+        """The columns that the parser may itself take as numbers, and their decimal mark."""
+        marks = {self._given} if self._given else set(self._marks.values())
+        if len(marks) > 1 or (self.doubts_points and not marks):
+            return set(), "."
+        return self.plain, marks.pop() if marks else "."
+
     def _column(self, batch: Batch, name: str) -> Array:
         column = self._table.column(batch, name)
         values, units = column.floats(), None
         if not column.is_numbers:
             unread = np.isnan(values)
             formatted = unread.any() and not column[unread].matches(cells.GAP).all()
+            mark = "."
             if formatted or self.doubts_points or name in self._marks:
                 column = cells.narrowed(column) if formatted else column
                 mark = self._decimal_mark(batch, name, column)
+            if mark == ",":  # a point then makes a cell other than plain
+                values = column.replace(r"\.", "!").replace(",", ".").floats()
+                unread = np.isnan(values)
+            if unread.any() and column[unread].matches(".").any():
+                self.plain.discard(name)
                 if formatted or mark == ",":
                     values, units = cells.amounts(column, mark), _units(column)
                     if (wrong := np.isnan(values) & ~column.matches(cells.GAP)).any():
@@ -120,8 +134,6 @@ class NumberReader:
                 self._table.refuse(batch, row, name, _IN_DOUBT)
             mark = proved.pop()
         self._marks[name] = mark
-        if mark == ",":  # a later 1.234 has thousands, so the parser must not take it as it is
-            self._table.source.plain_numbers = set()
         return mark
 
     def _marks_of_other_columns(self) -> set[str]:

@@ -46,6 +46,8 @@ def _single_values(column: pl.Expr, kind: Any) -> pl.Expr | None:
             ends = (column.struct.field(end) for end in ("left", "right"))
             return pl.format(form, *ends)
         kind = kind.ext_storage()
+    if isinstance(kind, pl.Datetime) and (kind.time_zone or "").startswith(("+", "-")):
+        return column.to_physical().cast(pl.Datetime(kind.time_unit, "UTC"))
     if isinstance(kind, pl.Duration):
         return column.map_elements(str, pl.String)
     if isinstance(kind, pl.Binary):

@@ -69,7 +69,8 @@ class Source:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path = path
         self.how: dict[str, Any] = {}
-        self.plain_numbers: set[int] = set()  # columns that may as well arrive as numbers
+        # The columns that may as well arrive as numbers, and their decimal mark.
+        self.plain_numbers: tuple[list[int], str] = [], "."
         self.unreadable: dict[int, str] = {}  # columns of something other than cells, and why
         self.progress = 0.0  # the share of the file that has been read
 

@@ -108,6 +108,8 @@ class Table:
             )
         self.columns = list(names)
         self._by_name = dict(zip(names, self._positions, strict=True))
+        reasons = self.source.unreadable
+        self.unreadable = {name: reasons[at] for name, at in self._by_name.items() if at in reasons}
         self._by_key: dict[str, list[str]] = {}
         for name in names:
             self._by_key.setdefault(name_key(name), []).append(name)
@@ -119,12 +121,6 @@ class Table:
     @property
     def how(self) -> dict[str, Any]:
         return self.source.how | {"decimal": self._numbers.marks_used}
-
-    @property
-    def unreadable(self) -> dict[str, str]:
-        """The columns whose cells are not single values, each with the reason."""
-        reasons = self.source.unreadable
-        return {name: reasons[at] for name, at in self._by_name.items() if at in reasons}
 
     @property
     def totals(self) -> list[int]:
@@ -174,6 +170,8 @@ class Table:
             limits.check_rows(self.path, rows)
             tick(f"{rows:,} rows read")
             yield batch
+            plain, mark = self._numbers.shortcut()
+            self.source.plain_numbers = [self._by_name[name] for name in plain], mark
 
     def column(self, batch: Batch, name: str) -> Cells:
         position = self._by_name[name]
@@ -205,8 +203,7 @@ class Table:
         """
         known = zip(names, units or (), strict=False)
         self._numbers.trained = {name: unit for name, unit in known if unit is not None}
-        if not self._numbers.doubts_points:
-            self.source.plain_numbers = {self._by_name[name] for name in names}
+        self._numbers.plain = set(names)
 
     def unit(self, name: str) -> str:
         """How the numbers read from a column were written: with %, a currency sign, or ""."""

@@ -3,12 +3,13 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 from logitflow.errors import InputError
 from logitflow.tables.foreign import refuse_foreign_bytes
@@ -18,6 +19,8 @@ LEGACY = ("cp1252", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949")
 SURE = 0.05  # chardet's confidence. On tables, which have few words, its wrong guesses got 0.02
 SAMPLE = 200_000  # bytes: all that chardet looks at
 CHUNK = 1 << 23
+LONGEST_CELL = 1 << 24  # of several lines; past this, its quote is taken never to close
+_OPEN_CELL = re.compile(r'(?:^|[,;\t|]) *"(?:[^"]++|"")*+$')
 
 
 class _Recoded:
@@ -26,15 +29,17 @@ class _Recoded:
         self.readline = lambda: text.readline().encode()
 
 
-def _whole_rows(stream: Any, size: int) -> bytes:
-    """About `size` bytes, up to a line end that is outside any quoted cell."""
-    parts = [stream.read(size) + stream.readline()]
-    if b'"' in parts[0] and parts[0].count(b'"') % 2:
-        for line in islice(iter(stream.readline, b""), 10_000):
-            parts.append(line)
-            if line.count(b'"') % 2:
-                break
-    return b"".join(parts)
+def _to_closing_quote(text: AnyStr, quote: AnyStr, stream: Any) -> AnyStr:
+    """The text and, if it leaves a quote open, the lines up to its end."""
+    if quote not in text or not text.count(quote) % 2:
+        return text
+    parts, size = [text], 0
+    while size < LONGEST_CELL and (line := stream.readline()):
+        parts.append(line)
+        size += len(line)
+        if line.count(quote) % 2:
+            break
+    return text[:0].join(parts)
 
 
 class TextFile:
@@ -56,11 +61,15 @@ class TextFile:
             except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                 raise InputError(f"{self.path} is damaged ({error}). Export it again.") from None
 
-    def lines(self, count: int) -> list[str]:
-        """The first lines."""
+    def first_rows(self, skip: int, count: int) -> list[str]:
+        """Each is a line, or several if a quoted cell spans them."""
         with self._bytes() as stream:
-            lines = list(islice(io.TextIOWrapper(stream, self.encoding), count))
-        return [line.removeprefix("\ufeff") for line in lines]
+            text = io.TextIOWrapper(stream, self.encoding)
+            lines = (line.removeprefix("\ufeff") for line in islice(text, skip, skip + count))
+            return [
+                _to_closing_quote(line, '"', text) if _OPEN_CELL.search(line) else line
+                for line in lines
+            ]
 
     def chunks(self, skip: int, first_size: int) -> Iterator[tuple[bytes, float]]:
         """Whole rows in UTF-8 with \\n line ends, each piece with the share of the file read."""
@@ -75,8 +84,9 @@ class TextFile:
             for _ in range(skip):
                 stream.readline()
             for length in chain([first_size], repeat(CHUNK)):
-                if not (chunk := _whole_rows(stream, length)):
+                if not (chunk := stream.read(length) + stream.readline()):
                     return
+                chunk = _to_closing_quote(chunk, b'"', stream)
                 if not chunk.isascii():
                     chunk = chunk.decode().removeprefix("\ufeff").encode()
                 if b"\r" in chunk:

@@ -12,6 +12,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.tables.cells import amounts
+from logitflow.tables.column import Cells
 from logitflow.tables.kinds import holds_numbers
 from logitflow.tables.source import Batch
 
@@ -53,7 +54,7 @@ def _judge(value: float, spans: list[Array]) -> _Cell:
         if len(span) and abs(value - span.mean()) <= slack:
             return _Cell.MEAN
     is_outsized = abs(value) > max(3 * np.abs(above).max(), abs(above.sum()) / 2)
-    return _Cell.OUTSIZED if is_outsized else _Cell.ORDINARY
+    return _Cell.OUTSIZED if is_outsized and np.count_nonzero(above) > 1 else _Cell.ORDINARY
 
 
 class Totals:
@@ -78,7 +79,8 @@ class Totals:
             start = foot if at else 0
             if start < size and not column.is_numbers:
                 named[start:] |= column[start:].matches(_NAMED)
-        if not (is_last or named.any()) or named[:foot].sum() > size / 3:
+        may_be_bare = is_last and not named[-1] and all(map(_may_end_in_a_sum, batch.cells))
+        if not (may_be_bare or named.any()) or named[:foot].sum() > size / 3:
             return []
         lines = np.concatenate([part.lines for part in parts])
         offset = len(lines) - size
@@ -131,7 +133,7 @@ class Totals:
             if _agrees(seen) or (hints and (found or _ALONE.fullmatch(words[at]))):
                 found.append(row)
         last = size - 1
-        if is_last and not named[last] and _is_bare_total(cells(last), len(lines) - 1, offset > 0):
+        if may_be_bare and _is_bare_total(cells(last), len(lines) - 1, offset > 0):
             found.append(last)
         new = sorted(batch.lines[found].tolist())
         self.lines += new
@@ -140,6 +142,12 @@ class Totals:
 
 def _agrees(cells: list[_Cell]) -> bool:
     return cells.count(_Cell.SUM) + cells.count(_Cell.MEAN) > cells.count(_Cell.ORDINARY)
+
+
+def _may_end_in_a_sum(column: Cells) -> bool:
+    """A quick look that clears an ordinary last row: a sum is larger than most of its terms."""
+    *above, last = np.abs(column[-100:].floats()).tolist()
+    return len(above) < 99 or not 0 < last <= np.fmax.reduce(above)
 
 
 def _is_bare_total(cells: Iterator[_Cell], rows_above: int, is_long: bool) -> bool:

@@ -50,6 +50,7 @@ class Workbook(Source):
                 f"{path} has the sheets {listing(names)}. Choose one with `read.sheet`."
             )
         self._sheet, self._skip = tables[0], options.skip
+        self._merged = [] if is_ods else self._sheet.merged_cell_ranges or []
         self.how = {"format": "ods" if is_ods else "xlsx", "sheet": self._sheet.name}
 
     def _rows(self, first_line: int) -> Iterator[Row]:
@@ -57,7 +58,7 @@ class Workbook(Source):
         # A cell merged down a column stands for each of its rows.
         first_column = (self._sheet.start or (0, 0))[1]
         below: dict[int, list[int]] = {}
-        for (top, left), (bottom, right) in self._sheet.merged_cell_ranges or []:
+        for (top, left), (bottom, right) in self._merged:
             for row in range(top + 1, bottom + 1) if left == right else ():
                 below.setdefault(row + 1, []).append(left - first_column)
         above: list[Any] = [""] * self._sheet.width
