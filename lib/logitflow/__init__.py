@@ -4,14 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from logitflow.core.polynomial import map_features as map_features
     from logitflow.core.prediction import accuracy as accuracy
     from logitflow.core.prediction import predict as predict
     from logitflow.core.prediction import predict_proba as predict_proba
     from logitflow.core.prediction import sigmoid as sigmoid
     from logitflow.errors import InputError as InputError
-    from logitflow.model import Model as Model
-    from logitflow.model import load_model as load_model
+    from logitflow.models.model import Model as Model
+    from logitflow.models.model import load_model as load_model
     from logitflow.runtime import running as running
     from logitflow.solvers.api import certify as certify
     from logitflow.solvers.api import cost_and_gradient as cost_and_gradient
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from logitflow.solvers.api import fit_path as fit_path
     from logitflow.solvers.result import Certificate as Certificate
     from logitflow.solvers.result import FitResult as FitResult
+    from logitflow.terms.polynomial import map_features as map_features
 
 __version__ = "0.1.0"
 
@@ -26,14 +26,14 @@ __version__ = "0.1.0"
 _HOMES = {
     "cost_and_gradient": "solvers.api",
     "certify": "solvers.api",
-    "map_features": "core.polynomial",
+    "map_features": "terms.polynomial",
     "accuracy": "core.prediction",
     "predict": "core.prediction",
     "predict_proba": "core.prediction",
     "sigmoid": "core.prediction",
     "InputError": "errors",
-    "Model": "model",
-    "load_model": "model",
+    "Model": "models.model",
+    "load_model": "models.model",
     "running": "runtime",
     "fit": "solvers.api",
     "fit_path": "solvers.api",

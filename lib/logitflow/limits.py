@@ -5,9 +5,10 @@ from logitflow.errors import InputError
 ROWS = 100_000_000
 OBSERVATIONS = 999_999_999  # the sum of the counts; NumPy's sampler for folds ends here
 COLUMNS = 20_000
-TERMS = 20_000
+TERMS = 20_000  # with a number for each row: powers, products and flags
+ALL_TERMS = 1_000_000  # with the levels of the categories
 FACTORED_TERMS = 20_000  # whose Hessian, 3.2 GB, can be factored, as a proof at λ = 0 requires
-LEVELS = 1_000  # in one category column
+LEVELS = 100_000  # in one category column
 CELLS = 10_000  # datasets x lambdas x solvers
 FEATURE_BYTES = 64 * 10**9
 MAGNITUDE = 1e150  # the square of a value must be finite
@@ -23,7 +24,15 @@ def check_unpenalised(lam: float, rows: int, terms: int) -> None:
     if lam == 0 and min(rows, terms) * terms > FACTORED_TERMS**2:
         raise InputError(
             f"λ = 0 is limited to {FACTORED_TERMS:,} terms, and the model has {terms:,}. "
-            "Use only λ above 0."
+            "Use only λ above 0: take 0 out of `lambdas`."
+        )
+
+
+def check_terms(terms: int) -> None:
+    if terms > ALL_TERMS:
+        raise InputError(
+            f"the model would have {terms:,} terms, and the limit is {ALL_TERMS:,}. `exclude` a "
+            "category with many levels."
         )
 
 

@@ -9,10 +9,9 @@ from logitflow import InputError
 from logitflow.data.columns import Columns
 from logitflow.data.dataset import load_dataset
 from logitflow.data.description import Dropped
-from logitflow.data.encoder import Recipe
 from logitflow.data.observations import Observations
 from logitflow.data.spec import DataSpec
-from logitflow.evaluation.cross_validation import make_folds
+from logitflow.evaluation.folds import make_folds
 
 POINTS = points(rows=200)
 
@@ -154,18 +153,6 @@ def test_a_test_fraction_is_stratified_and_apart(load):
     dataset = load(POINTS, test_fraction=0.25)
     assert sorted([*dataset.train.row, *dataset.test.row]) == list(range(1, 201))
     assert abs(dataset.test.label.sum() - POINTS.y.sum() / 4) <= 1
-
-
-def test_the_encoder_learns_from_weighted_rows_alone():
-    numbers = np.array([[1.0], [np.nan], [4.0], [100.0]])
-    columns = Columns(numbers, np.array([[0], [1], [1], [2]]), [["a", "b", "c"]])
-    encoder = Recipe(["x"], ["kind"], 2, True, True, {"kind": "B"}).learn(
-        columns, np.array([2.0, 1, 1, 0])
-    )
-    filled = pd.Series([1, 1, 2, 4])
-    z = (np.array([1, 2, 4, 100]) - filled.mean()) / filled.std(ddof=0)
-    assert encoder.terms == ["intercept", "x", "x^2", "kind=a"]
-    np.testing.assert_allclose(encoder.transform(columns), np.c_[z, z**2, [1, 0, 0, 0]])
 
 
 def observations(label, count=None, group=None):

@@ -21,10 +21,10 @@ from logitflow import (
 )
 from logitflow.core.design import as_design
 from logitflow.core.objective import Objective
-from logitflow.core.polynomial import term_names
 from logitflow.core.prediction import scores
 from logitflow.core.products import precise_product
 from logitflow.solvers.gradient_descent import gradient_descent
+from logitflow.terms.polynomial import term_names
 
 seeds = st.integers(0, 10_000)
 

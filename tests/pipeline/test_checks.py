@@ -2,10 +2,12 @@ import shutil
 from xml.etree import ElementTree
 
 import pandas as pd
+from msgspec.structs import replace
 
 from helpers import points
 from logitflow.evaluation.checks import check_sweep
 from logitflow.evaluation.results import Cell, Sweep
+from modelling import Study
 
 REPORTS = {"summary.csv", "summary.md", "checks.json", "checks.xml", "report.html"}
 
@@ -45,21 +47,15 @@ def test_an_unfinished_fit_fails_and_is_never_chosen(project):
     assert "selection" in {each["check"] for each in failures(project)}
 
 
-def test_solvers_that_disagree_fail():
+def test_solvers_that_disagree_fail(tmp_path):
+    study = Study(tmp_path, points())
+    newton = replace(study.assessment(), cost=0.5)
+
     def failed(cost, difference):
-        fits = {
-            "newton": {"cost": 0.5},
-            "bfgs": {"cost": cost, "probability_rms_difference": {"newton": difference}},
-        }
-        cells = [
-            Cell("d", 1.0, solver, fit | {"status": "converged"}, None)
-            for solver, fit in fits.items()
-        ]
-        return [
-            each["check"]
-            for each in check_sweep(Sweep("d", {}, cells), [], 1e-12)
-            if not each["passed"]
-        ]
+        differences = {"newton": difference}
+        bfgs = replace(newton, solver="bfgs", cost=cost, probability_rms_difference=differences)
+        sweep = Sweep("d", study.data, [Cell(newton, None), Cell(bfgs, None)])
+        return [each.check for each in check_sweep(sweep, [], 1e-12) if not each.passed]
 
     assert failed(0.5 + 1e-13, 1e-7) == []
     assert failed(0.5 + 1e-10, 1e-7) == ["costs agree"]

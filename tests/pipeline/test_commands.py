@@ -110,25 +110,26 @@ def test_each_row_gets_an_answer_or_the_reason(model, tmp_path):
     )
     done = predict(model, tmp_path, new)
     scores = pd.read_csv(io.StringIO(done.stdout))
-    assert scores.probability.isna().tolist() == [False, True, False, False]
+    assert scores.probability.isna().tolist() == [False] * 4
     assert scores.probability[0] == scores.probability[3]
     assert "`gold`, unseen" in scores.note[1]
     assert "filled with" in scores.note[2]
-    assert "1 row got no probability" in done.stderr
+    assert "2 rows got a probability with a caveat" in done.stderr
     with pytest.warns(UserWarning, match="gold"):
         np.testing.assert_allclose(
             logitflow.load_model(model).predict_proba(new), scores.probability
         )
-    with pytest.raises(logitflow.InputError, match="gold"):
-        logitflow.load_model(model).predict(new)
 
 
 def test_a_gap_without_a_fill_is_not_scored(model, tmp_path):
     saved = json.loads(model.read_bytes())
-    saved["encoder"]["numeric"][1]["fill"] = None
+    saved["encoder"]["terms"][0]["columns"][1]["fill"] = None
     (tmp_path / "model.json").write_text(json.dumps(saved))
-    scored = logitflow.load_model(tmp_path / "model.json").score(TABLE)
-    assert scored["probability"].is_null().to_list() == TABLE.spend.isna().tolist()
+    unfilled = logitflow.load_model(tmp_path / "model.json")
+    assert unfilled.score(TABLE).probability.isna().tolist() == TABLE.spend.isna().tolist()
+    with pytest.raises(logitflow.InputError, match="spend is empty"):
+        unfilled.predict(TABLE)
+    assert "got no probability" in predict(tmp_path / "model.json", tmp_path, TABLE).stderr
 
 
 def test_a_missing_column_is_an_error_and_writes_nothing(model, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -72,24 +72,37 @@ def run(tmp_path_factory):
     return project
 
 
+class AverageForUnseen(OneHotEncoder):
+    def fit(self, X, y=None):
+        super().fit(X)
+        self.shares_ = super().transform(X).mean(axis=0)
+        return self
+
+    def transform(self, X):
+        return np.where(np.isin(X, self.categories_[0]), super().transform(X), self.shares_)
+
+
 def leak_free(lam):
     numbers = make_pipeline(
         SimpleImputer(), StandardScaler(), PolynomialFeatures(2, include_bias=False)
     )
     encoder = make_column_transformer(
         (numbers, ["age", "spend"]),
-        (OneHotEncoder(drop="first", handle_unknown="ignore"), ["plan"]),
+        (MissingIndicator(), ["spend"]),
+        (AverageForUnseen(drop="first", handle_unknown="ignore", sparse_output=False), ["plan"]),
     )
     return make_pipeline(
         encoder, LogisticRegression(C=1 / lam, solver="newton-cholesky", tol=1e-12)
     )
 
 
-def assert_scores(row, split, y, probability):
+def assert_scores(row, split, y, probability, folds=0):
+    parts = pd.DataFrame({"y": y, "p": probability, "fold": folds}).groupby("fold")
+    aucs = [metrics.roc_auc_score(part.y, part.p) for _, part in parts]
     expected = [
         metrics.accuracy_score(y, probability >= 0.5),
         metrics.log_loss(y, probability),
-        metrics.roc_auc_score(y, probability),
+        np.average(aucs, weights=[part.y.sum() * (~part.y).sum() for _, part in parts]),
     ]
     assert [row[f"{split}_{name}"] for name in ("accuracy", "log_loss", "auc")] == pytest.approx(
         expected, abs=1e-6
@@ -104,7 +117,7 @@ def test_held_out_scores_equal_a_leak_free_pipelines(run):
         pooled = cross_val_predict(
             peer, TRAIN, y, cv=PredefinedSplit(folds.fold), method="predict_proba"
         )[:, 1]
-        assert_scores(row, "cv", y, pooled)
+        assert_scores(row, "cv", y, pooled, folds.fold)
         by_fold = [
             metrics.log_loss(y[folds.fold == k], pooled[folds.fold == k]) for k in range(1, 6)
         ]

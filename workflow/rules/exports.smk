@@ -51,7 +51,6 @@ rule export_features:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
         ids=rules.load.output.ids,
-        X=rules.features.output.X,
         features=rules.features.output.features,
     output:
         table=DATASET / "features.csv",

@@ -12,7 +12,6 @@ from typing import Any
 
 from logitflow.commands.progress import reading_bar
 from logitflow.data.dataset import Dataset, load_dataset
-from logitflow.data.encoder import Recipe
 from logitflow.data.labels import says_yes
 from logitflow.data.roles import why_unusable
 from logitflow.data.spec import DataSpec
@@ -20,6 +19,9 @@ from logitflow.data.splits import smallest_class
 from logitflow.errors import InputError
 from logitflow.names import counted
 from logitflow.project import PROFILES
+from logitflow.terms.recipe import Recipe
+
+QUICK_TERMS = 2_000  # λ = 0 factors a Hessian at each step, in a time that grows as their cube
 
 SNAKEFILE = """\
 from logitflow.names import counted
@@ -38,8 +40,8 @@ CONFIG = """\
 # Run with: snakemake --cores 4. Then open results/report.html.
 # After an edit, only what depends on it runs again.
 
-# λ is the strength of the penalty. Cross-validation chooses one; 0 gives p-values.
-lambdas: [0, 0.01, 0.1, 1, 10, 100, 1000]
+# λ is the strength of the penalty. Cross-validation chooses one; {about_zero}.
+lambdas: [{zero}0.01, 0.1, 1, 10, 100, 1000]
 solvers: [newton, bfgs] # two methods that must agree
 folds: {folds}
 threshold: 0.5 # or balanced, to catch more of a rare class
@@ -76,6 +78,7 @@ class Survey:
     spec: DataSpec
     dataset: Dataset
     left_out: dict[str, str]  # the reason, by column
+    terms: int
 
     @property
     def positive(self) -> str:
@@ -104,9 +107,8 @@ def _survey(spec: DataSpec) -> Survey:
     )
     with reading_bar(table):
         dataset = load_dataset(spec, table)
-    recipe = Recipe.of(dataset.description, degree=1, standardize=False, impute=False, reference={})
-    recipe.learn(dataset.train.columns, None)  # refuses too many terms
-    return Survey(spec, dataset, left_out)
+    encoder = Recipe.of(dataset.description, impute=True).learn(dataset.train)  # checks the limits
+    return Survey(spec, dataset, left_out, encoder.size - 1)
 
 
 def _config(survey: Survey, stored: Path) -> str:
@@ -130,7 +132,16 @@ def _config(survey: Survey, stored: Path) -> str:
     if smallest_class(survey.dataset.train) < 2:
         folds = "0 # a class has too few rows to cross-validate"
     indented = "\n".join(f"    {line}" for line in lines)
-    return CONFIG.format(folds=folds, name=_yaml(_dataset_name(stored)), lines=indented)
+    zero, about_zero = "0, ", "0 gives p-values"
+    if survey.terms > QUICK_TERMS:
+        zero, about_zero = "", f"with {survey.terms:,} terms, 0 is too slow"
+    return CONFIG.format(
+        zero=zero,
+        about_zero=about_zero,
+        folds=folds,
+        name=_yaml(_dataset_name(stored)),
+        lines=indented,
+    )
 
 
 def init(data: Path, folder: Path, **choices: Any) -> None:

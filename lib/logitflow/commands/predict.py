@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-import polars as pl
-
 from logitflow.commands.progress import reading_bar
+from logitflow.core.arrays import Array
 from logitflow.errors import InputError
-from logitflow.model import load_model
+from logitflow.models.model import load_model
+from logitflow.models.new_rows import Scores
 from logitflow.names import counted
 from logitflow.tables.source import ReadOptions
 from logitflow.tables.writing import write_blocks
@@ -55,20 +55,24 @@ def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str
     noted: Counter[str] = Counter()
     examples: dict[str, str] = {}
 
-    def tally(batch: pl.DataFrame) -> list[pl.Series]:
-        rows = batch.filter(pl.col("note").is_not_null())
-        for (scored,), group in rows.group_by(pl.col("probability").is_not_null()):
-            outcome = "a probability with a caveat" if scored else "no probability"
-            noted[outcome] += len(group)
-            examples.setdefault(outcome, f"row {group['row'][0]}: {group['note'][0]}")
-        return batch.get_columns()
+    def tallied(scores: Scores) -> dict[str, Array]:
+        outcomes = {
+            "no probability": scores.unscored,
+            "a probability with a caveat": (scores.oddities > 0) & ~scores.unscored,
+        }
+        for outcome, rows in outcomes.items():
+            if rows.any():
+                noted[outcome] += int(rows.sum())
+                examples.setdefault(outcome, scores.first(rows))
+        return model.tabulate(scores)
 
     with reading_bar(table), _destination(output) as file:
-        batches = model.score_table(table)
+        batches = map(tallied, model.score_table(table))
         first = next(batches)  # so that a missing column is reported before any output
-        write_blocks(file, first.columns, map(tally, chain([first], batches)))
+        write_blocks(file, list(first), (list(each.values()) for each in chain([first], batches)))
 
     warnings = [model.caveat] if model.caveat else []
+    warnings += table.notes()
     warnings += [
         f"{counted(count, 'row')} got {outcome}; see the `note` column. The first is "
         f"{examples[outcome]}."

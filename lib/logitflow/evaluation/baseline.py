@@ -1,14 +1,15 @@
 """Compare a run with an accepted summary.csv."""
 
 import math
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from logitflow.errors import InputError
-from logitflow.evaluation.checks import Check, check
+from logitflow.evaluation.checks import Check, Place
 from logitflow.evaluation.columns import KEY_COLUMNS, METRICS, SPLITS
 from logitflow.evaluation.results import Cell
+from logitflow.evaluation.verdict import CellName, Change, Comparison
 from logitflow.tables.table import open_table
 
 _BETTER = {"cost": -1} | {
@@ -36,53 +37,56 @@ def _read(path: Path) -> dict[Key, dict[str, float]]:
 
 def _is_arbitrary(cell: Cell, metric: str) -> bool:
     """Held-out scores of a separated fit depend on which of its many finite points was kept."""
-    status = (cell.validation or {}).get("status") if metric.startswith("cv_") else cell.status
+    status = cell.folds_status if metric.startswith("cv_") else cell.status
     return status == "separated" and metric.startswith(("cv_", "test_"))
 
 
+def _changes(cell: Cell, accepted: dict[str, float], tolerance: float) -> Iterator[Change]:
+    row = cell.summary()
+    for metric, old in accepted.items():
+        if _is_arbitrary(cell, metric):
+            continue
+        new = row[metric]
+        worse = new is None or (old - new) * _BETTER[metric] > tolerance + 1e-12
+        if worse or abs(new - old) > NOTICEABLE:
+            difference = None if new is None else new - old
+            yield Change(cell.dataset, cell.lam, cell.solver, metric, old, new, difference, worse)
+
+
 def compare(
-    cells: Sequence[Cell], path: Path, tolerance: float
-) -> tuple[list[Check], dict[str, Any]]:
-    """The checks, and the changes and new cells for summary.md."""
+    cells: Sequence[Cell], path: Path, tolerance: float, summary: Path
+) -> tuple[list[Check], Comparison]:
+    """`path` is the accepted summary.csv, and `summary` this run's."""
     checks: list[Check] = []
-    changes: list[dict[str, Any]] = []
-    new_cells: list[dict[str, Any]] = []
-    report = {"path": str(path), "tolerance": tolerance, "changes": changes, "new_cells": new_cells}
+    comparison = Comparison(str(path), tolerance, [], [])
     try:
         accepted = _read(path)
     except InputError as error:
-        advice = f"{error} To accept the current results: cp results/summary.csv {path}"
-        return [check({}, "baseline", False, "an accepted summary.csv", advice)], report
-    for cell in cells:
-        old_values = accepted.pop((cell.dataset, cell.lam, cell.solver), None)
-        if old_values is None:
-            new_cells.append(cell.place)
-            continue
-        row, failures = cell.summary(), []
-        for metric, old in old_values.items():
-            new = row[metric]
-            if _is_arbitrary(cell, metric):
-                continue
-            worse = new is None or (old - new) * _BETTER[metric] > tolerance + 1e-12
-            if worse or abs(new - old) > NOTICEABLE:
-                difference = None if new is None else new - old
-                changes.append(
-                    cell.place
-                    | {
-                        "metric": metric,
-                        "old": old,
-                        "new": new,
-                        "difference": difference,
-                        "worse": worse,
-                    }
-                )
-            if worse:
-                expected = f"no worse than {old:.6g} by more than {tolerance:g}"
-                failures.append(check(cell.place, f"baseline {metric}", False, expected, new))
-        checks += failures or [check(cell.place, "baseline", True, "no metric worse", "none is")]
-    for key in accepted:
-        place = dict(zip(KEY_COLUMNS, key, strict=True))
-        checks.append(
-            check(place, "baseline", False, "a result, as in the baseline", "the cell has vanished")
+        advice = (
+            f"{error} To accept the current results: {shlex.join(['cp', str(summary), str(path)])}"
         )
-    return checks, report
+        return [Place().check("baseline", False, "an accepted summary.csv", advice)], comparison
+    for cell in cells:
+        key = cell.dataset, cell.lam, cell.solver
+        if key not in accepted:
+            comparison.new_cells.append(CellName(*key))
+            continue
+        changes, place = list(_changes(cell, accepted.pop(key), tolerance)), Place(*key)
+        comparison.changes.extend(changes)
+        checks += [
+            place.check(
+                f"baseline {change.metric}",
+                False,
+                f"no worse than {change.old:.6g} by more than {tolerance:g}",
+                change.new,
+            )
+            for change in changes
+            if change.worse
+        ] or [place.check("baseline", True, "no metric worse", "none is")]
+    checks += [
+        Place(*key).check(
+            "baseline", False, "a result, as in the baseline", "the cell has vanished"
+        )
+        for key in accepted
+    ]
+    return checks, comparison

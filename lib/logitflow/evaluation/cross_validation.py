@@ -1,77 +1,67 @@
-"""Stratified k-fold cross-validation in which each fold learns its own encoder."""
+"""Stratified k-fold cross-validation in which each fold learns its own terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from statistics import stdev
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.core.design import as_design
-from logitflow.core.objective import Objective
+from logitflow.core.design import Design
 from logitflow.core.prediction import scores
 from logitflow.data.observations import Observations
-from logitflow.data.splits import smallest_class, split
 from logitflow.evaluation.columns import METRICS
-from logitflow.evaluation.metrics import Predictions, decision_threshold, reaches
-from logitflow.model import Model
-from logitflow.names import counted, listing
+from logitflow.evaluation.folds import FoldPlan, without
+from logitflow.evaluation.metrics import Predictions, metric_weights, reaches
+from logitflow.evaluation.records import FoldScores, Validation
+from logitflow.models.model import Model
+from logitflow.models.training import ModelSpec, objective_of, train
+from logitflow.names import listing
 from logitflow.runtime import single_threaded_blas
-from logitflow.solvers.fitting import Settings, minimise
+from logitflow.solvers.result import Status
 from logitflow.solvers.starts import Start, for_folds
+from logitflow.terms.designs import Encoded, encode, share
+from logitflow.terms.encoder import Encoder
 
 
-def make_folds(rows: Observations, wanted: int, seed: int) -> tuple[Array, str | None]:
-    """folds x rows of held-out counts, and a note if there are fewer folds than wanted."""
-    smallest = smallest_class(rows)
-    size = (
-        "For training, the smaller class has only "
-        f"{counted(smallest, 'row' if rows.group is None else 'group')}"
-    )
-    if smallest >= 2:
-        folds = min(wanted, smallest)
-        held_out = split(rows, [1 / folds] * folds, seed)
-        counts = held_out.sum(axis=0, dtype=held_out.dtype)
-        trainable = all(
-            (counts > held)[rows.label == side].any() for held in held_out for side in (0, 1)
-        )
-        if trainable and held_out.any(axis=1).all():
-            note = f"{size}, so cross-validation uses {folds} folds, not {wanted}."
-            return held_out, note if folds < wanted else None
-    return np.empty(
-        (0, len(rows)), np.uint8
-    ), f"{size}, too few to cross-validate. Add rows, or set `folds: 0`."
-
-
-def training_weights(rows: Observations, held_out: Array) -> Array:
-    return np.subtract(1 if rows.count is None else rows.count, held_out, dtype=float)
-
-
-@dataclass(frozen=True)
-class Fold:
-    held_out: Array  # a count for each row
-    X: Array  # every row, encoded with what this fold's training rows teach
-    terms: list[str]
-
-
-def _starts(rows: Observations, folds: Sequence[Fold], full: Model) -> Sequence[Start | None]:
+def _starts(
+    full: Model,
+    rows: Observations,
+    whole: Design,
+    folds: Sequence[tuple[Observations, Encoder, Design | None]],
+) -> Sequence[Start | None]:
     if full.status != "converged":
         return [None] * len(folds)
-    known = dict(zip(full.terms, full.theta, strict=True))
-    thetas = [np.array([known.get(term, 0.0) for term in fold.terms]) for fold in folds]
-    if any(fold.X is not folds[0].X for fold in folds):
-        return [Start(theta) for theta in thetas]
-    design, lam = as_design(folds[0].X), full.saved["lambda"]
-    whole = Objective.of(design, rows.positive, rows.weights(), lam)
-    parts = [
-        Objective.of(design, rows.positive, training_weights(rows, fold.held_out), lam)
-        for fold in folds
+    known, lam = dict(zip(full.terms, full.saved.theta, strict=True)), full.saved.lam
+    thetas = [np.array([known.get(name, 0.0) for name in fold[1].names]) for fold in folds]
+    objectives = [
+        objective_of(training, design, lam) for training, _, design in folds if design is not None
     ]
-    return for_folds(whole, thetas[0], parts, thetas)
+    # Sampling weights are scaled anew in each fold, so its Hessian is no part of the full one.
+    if len(objectives) < len(folds) or rows.weight is not None:
+        return [Start(theta) for theta in thetas]
+    return for_folds(objective_of(rows, whole, lam), full.theta, objectives, thetas)
 
 
-def _note(statuses: list[str]) -> str | None:
+def _held_out_log_odds(model: Model, design: Design, rows: Observations, held: Array) -> Array:
+    """What `model.log_odds` gives, but from the design wherever that can stand for the row."""
+    log_odds = scores(model.theta, design, held)
+    if len(unseen := np.flatnonzero(model.encoder.unseen(rows.columns)[held])):
+        log_odds[unseen] = model.log_odds(rows.columns[held[unseen]])
+    return log_odds
+
+
+def _held_out_weights(rows: Observations, held_out: Array, held: Array) -> Array | None:
+    """On one scale for all folds."""
+    weights = metric_weights(rows)
+    if weights is None or rows.count is None:
+        return None if weights is None else weights[held]
+    counts = held_out[held].astype(np.int64)
+    return counts if rows.weight is None else weights[held] / rows.count[held] * counts
+
+
+def _note(statuses: Sequence[Status]) -> str | None:
     def folds(*kinds: str) -> str:
         numbers = [number for number, status in enumerate(statuses, 1) if status in kinds]
         return f"fold{'s' * (len(numbers) > 1)} {listing(numbers)}" if numbers else ""
@@ -88,44 +78,55 @@ def _note(statuses: list[str]) -> str | None:
 
 @single_threaded_blas
 def cross_validate(
+    spec: ModelSpec,
     rows: Observations,
-    folds: Sequence[Fold],
+    encoded: Encoded,
     full: Model,
-    folds_note: str | None,
-    threshold: float | str,
-    tolerance: float,
-    max_iter: int,
-) -> dict[str, Any]:
-    """Metrics of the pooled out-of-fold predictions at the λ of `full`, the fit to all rows."""
-    if not folds:
-        return dict.fromkeys(["status", "metrics", "sd", "curves"]) | {
-            "note": folds_note,
-            "folds": [],
-        }
-    positive = rows.positive
-    parts, by_fold = [], []
-    for number, (fold, start) in enumerate(zip(folds, _starts(rows, folds, full), strict=True), 1):
-        weights = training_weights(rows, fold.held_out)
-        objective = Objective.of(as_design(fold.X), positive, weights, full.saved["lambda"])
-        fit = minimise(objective, Settings("newton", tolerance, max_iter, explain=False), start)
-        held = np.flatnonzero(fold.held_out)
-        log_odds = scores(fit.theta, fold.X, held)
-        cut = decision_threshold(threshold, positive, weights)
-        counts = None if rows.count is None else fold.held_out[held].astype(np.int64)
-        parts.append((log_odds, positive[held], reaches(log_odds, cut), counts))
-        by_fold.append({"fold": number, "status": fit.status, **Predictions(*parts[-1]).metrics()})
+    plan: FoldPlan,
+    held_out: Array,
+) -> Validation:
+    """The out-of-fold metrics of `spec`. `full` is its fit to all of the `encoded` rows."""
+    if not plan.encoders:
+        return Validation(lam=spec.lam, note=plan.note)
+    spec = replace(spec, settings=replace(spec.settings, explain=False))
+    whole, designs = share(encoded, plan.encoders, rows.columns)
+    folds = list(
+        zip((without(rows, each) for each in held_out), plan.encoders, designs, strict=True)
+    )
+    starts = _starts(full, rows, whole, folds)
+    parts, statuses = [], []
+    for (training, encoder, design), counts, start in zip(folds, held_out, starts, strict=True):
+        own = encode(encoder, rows.columns) if design is None else Encoded(encoder, design)
+        model, held = train(spec, training, own, start), np.flatnonzero(counts)
+        log_odds = _held_out_log_odds(model, own.design, rows, held)
+        predicted, weights = (
+            reaches(log_odds, model.threshold),
+            _held_out_weights(rows, counts, held),
+        )
+        parts.append((log_odds, rows.label[held] == 1, predicted, weights))
+        statuses.append(model.status)
+        del own  # a fold's own matrix goes before the next is made
 
+    by_fold = [Predictions(*part) for part in parts]
     columns: list[Any] = [
         None if column[0] is None else np.concatenate(column) for column in zip(*parts, strict=True)
     ]
     pooled = Predictions(*columns)
-    values = {name: [each[name] for each in by_fold if each[name] is not None] for name in METRICS}
-    statuses = [each["status"] for each in by_fold]
-    return {
-        "status": max(statuses, key=["converged", "separated", "max_iter", "stalled"].index),
-        "note": " ".join(filter(None, [folds_note, _note(statuses)])) or None,
-        "metrics": pooled.metrics(),
-        "sd": {name: stdev(each) if len(each) > 1 else None for name, each in values.items()},
-        "folds": by_fold,
-        "curves": pooled.curves(),
-    }
+    scored = tuple(
+        FoldScores(**vars(each.metrics()), fold=number, status=status)
+        for number, (each, status) in enumerate(zip(by_fold, statuses, strict=True), 1)
+    )
+    return Validation(
+        lam=spec.lam,
+        status=max(statuses, key=get_args(Status).index),
+        note=" ".join(filter(None, [plan.note, _note(statuses)])) or None,
+        metrics=pooled.metrics(by_fold),
+        sd={name: _spread([getattr(each, name) for each in scored]) for name in METRICS},
+        folds=scored,
+        curves=pooled.curves(by_fold),
+    )
+
+
+def _spread(values: Sequence[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return stdev(defined) if len(defined) > 1 else None

@@ -1,7 +1,7 @@
-"""Metrics and diagnostic curves of a set of predictions, right under ties and counts."""
+"""Metrics and diagnostic curves of a set of predictions, right under ties and weights."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -12,6 +12,7 @@ from logitflow.core.arrays import Array
 from logitflow.core.objective import loss_and_miss
 from logitflow.core.prediction import sigmoid
 from logitflow.data.observations import Observations
+from logitflow.evaluation.records import Confusion, Curves, Metrics
 from logitflow.runtime import parallel_map, slices
 
 CURVE_POINTS = 200
@@ -56,36 +57,35 @@ def _ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
-@dataclass(frozen=True)
-class Confusion:
-    true_positive: int
-    false_positive: int
-    false_negative: int
-    true_negative: int
-
-
 class Predictions:
     """Ranking uses the log-odds, which still tell rows apart where probabilities round to 1."""
 
     def __init__(
-        self, log_odds: Array, positive: Array, predicted: Array, counts: Array | None
+        self, log_odds: Array, positive: Array, predicted: Array, weights: Array | None
     ) -> None:
-        def total(rows: Array) -> int:
-            return int(np.count_nonzero(rows) if counts is None else counts[rows].sum())
+        """`weights` are above 0: whole numbers for counts, floats for sampling weights."""
+
+        def total(rows: Array) -> float:
+            return int(np.count_nonzero(rows)) if weights is None else weights[rows].sum().item()
 
         def ranked(rows: Array) -> Ranked:
-            return Ranked(log_odds[rows], None if counts is None else counts[rows])
+            return Ranked(log_odds[rows], None if weights is None else weights[rows])
 
-        self.positives, self.negatives = parallel_map(ranked, [positive, ~positive])
+        negative, rejected = ~positive, ~predicted
+        self.positives, self.negatives = parallel_map(ranked, [positive, negative])
         self.total = self.positives.total + self.negatives.total
-        hits, alarms = total(positive & predicted), total(~positive & predicted)
+        self.pairs = self.positives.total * self.negatives.total
         self.confusion = Confusion(
-            hits, alarms, int(self.positives.total) - hits, int(self.negatives.total) - alarms
+            *(
+                total(actual & said)
+                for said in (predicted, rejected)
+                for actual in (positive, negative)
+            )
         )
 
     @classmethod
     def at_threshold(cls, log_odds: Array, rows: Observations, threshold: float) -> "Predictions":
-        return cls(log_odds, rows.positive, reaches(log_odds, threshold), rows.count)
+        return cls(log_odds, rows.positive, reaches(log_odds, threshold), metric_weights(rows))
 
     @cached_property
     def _losses(self) -> Array:
@@ -112,60 +112,94 @@ class Predictions:
 
         return self.positives.sum(wins_and_precision)
 
-    def metrics(self) -> dict[str, Any]:
-        """None where undefined, such as precision when nothing is predicted positive."""
-        tp, fp, fn, tn = vars(self.confusion).values()
-        positives, negatives = tp + fn, tn + fp
-        return {
-            "accuracy": _ratio(tp + tn, self.total),
-            "log_loss": _ratio(self._losses[0], self.total),
-            "auc": _ratio(self._ranking[0], positives * negatives),
-            "majority_accuracy": _ratio(max(positives, negatives), self.total),
-            "balanced_accuracy": _ratio(tp * negatives + tn * positives, 2 * positives * negatives),
-            "precision": _ratio(tp, tp + fp),
-            "recall": _ratio(tp, positives),
-            "f1": _ratio(2 * tp, 2 * tp + fp + fn),
-            "brier": _ratio(self._losses[1], self.total),
-            "average_precision": _ratio(self._ranking[1], positives),
-            "confusion": vars(self.confusion),
-        }
+    def metrics(self, folds: Sequence["Predictions"] = ()) -> Metrics:
+        """If these predictions are those of `folds` together, rows are ranked within their fold.
 
-    def curves(self) -> dict[str, list[float]] | None:
-        """ROC, precision-recall and calibration, thinned to a few hundred points."""
-        sides = (self.positives, self.negatives)
-        if not all(side.total for side in sides):
-            return None
+        Each fold's model has its own intercept and scale, so ranking across folds is biased
+        (Parker, Günter and Bedo, BMC Bioinformatics 8:326).
+        """
+        tp, fp, fn, tn = astuple(self.confusion)
+        positives, negatives = tp + fn, tn + fp
+        parts = folds or [self]
+        wins, precisions = np.sum([part._ranking for part in parts], axis=0)
+        return Metrics(
+            accuracy=(tp + tn) / (positives + negatives),
+            log_loss=float(self._losses[0] / self.total),
+            auc=_ratio(wins, sum(part.pairs for part in parts)),
+            majority_accuracy=max(positives, negatives) / (positives + negatives),
+            balanced_accuracy=_ratio(tp * negatives + tn * positives, 2 * positives * negatives),
+            precision=_ratio(tp, tp + fp),
+            recall=_ratio(tp, positives),
+            f1=_ratio(2 * tp, 2 * tp + fp + fn),
+            brier=float(self._losses[1] / self.total),
+            average_precision=_ratio(precisions, positives),
+            confusion=self.confusion,
+        )
+
+    @cached_property
+    def _cuts(self) -> Array:
+        """A few hundred of the scores, from the highest down."""
         picks = [
             side.log_odds[np.linspace(0, len(side.log_odds) - 1, CURVE_POINTS).astype(int)]
-            for side in sides
+            for side in (self.positives, self.negatives)
+            if side.total
         ]
-        cuts = np.unique(np.concatenate(picks))[::-1]
-        hits, alarms = self._above(cuts)
+        return np.unique(np.concatenate(picks))[::-1]
 
-        # Bins of about equal numbers of observations; tied scores stay in one bin.
+    def _ranking_curves(self) -> tuple[Array, Array, Array]:
+        """The false positive rate, recall and precision at each cut."""
+        hits, alarms = self._above(self._cuts)
+        return (
+            alarms / (self.negatives.total or 1),
+            hits / self.positives.total,
+            hits / (hits + alarms),
+        )
+
+    def _at_recalls(self, wanted: Array) -> Array:
+        """The false positive rate and the precision on reaching each recall."""
+        rates, recalls, precisions = (np.r_[0.0, each] for each in self._ranking_curves())
+        after = np.searchsorted(recalls, wanted - 1e-12)
+        way = (wanted - recalls[after - 1]) / (recalls[after] - recalls[after - 1])
+        return np.stack([rates[after - 1] + way * np.diff(rates)[after - 1], precisions[after]])
+
+    def _calibration(self) -> tuple[Array, Array]:
+        """In bins of about equal numbers of observations; tied scores stay in one bin."""
+        sides, cuts = (self.positives, self.negatives), self._cuts
         marks = np.arange(CALIBRATION_BINS, 0, -1) / CALIBRATION_BINS * self.total
-        edges = np.r_[np.unique(cuts[np.searchsorted(hits + alarms, marks * (1 - 1e-12))]), np.inf]
+        above = np.add(*self._above(cuts))
+        edges = np.r_[np.unique(cuts[np.searchsorted(above, marks * (1 - 1e-12))]), np.inf]
         sizes = [np.diff(side.below(edges)) for side in sides]
         expected = np.zeros(len(edges) - 1)
         for side in sides:
             ends = np.searchsorted(side.log_odds, np.array(edges)).tolist()
             expected += [side.sum(lambda z: loss_and_miss(-z)[1], *span) for span in pairwise(ends)]
-        curves = {
-            "false_positive_rate": alarms / self.negatives.total,
-            "recall": hits / self.positives.total,
-            "precision": hits / (hits + alarms),
-            "predicted_share": expected / sum(sizes),
-            "observed_share": sizes[0] / sum(sizes),
-        }
-        return {name: np.round(values, 5).tolist() for name, values in curves.items()}
+        return expected / sum(sizes), sizes[0] / sum(sizes)
+
+    def curves(self, folds: Sequence["Predictions"] = ()) -> Curves | None:
+        """ROC, precision-recall and calibration. With `folds`, the first two are their averages."""
+        if not any(part.pairs for part in folds or [self]):
+            return None
+        ranking = _average_curves(folds) if folds else self._ranking_curves()
+        return Curves(*(np.round(each, 5).tolist() for each in (*ranking, *self._calibration())))
+
+
+def _average_curves(folds: Sequence[Predictions]) -> tuple[Array, Array, Array]:
+    """At each recall, weighted so that the areas are the AUC and the average precision."""
+    recalls = np.linspace(0, 1, CURVE_POINTS + 1)[1:]
+    ranked = [fold for fold in folds if fold.positives.total]
+    curves = np.array([fold._at_recalls(recalls) for fold in ranked])
+    rates = np.average(curves[:, 0], 0, [fold.pairs for fold in ranked])
+    precisions = np.average(curves[:, 1], 0, [fold.positives.total for fold in ranked])
+    share = sum(fold.positives.total for fold in folds) / sum(fold.total for fold in folds)
+    return np.r_[rates, 1.0], np.r_[recalls, 1.0], np.r_[precisions, share]
+
+
+def metric_weights(rows: Observations) -> Array | None:
+    """Counts stay whole numbers, so that the confusion matrix does."""
+    return rows.count if rows.weight is None else rows.weights()
 
 
 def reaches(log_odds: Array, threshold: float) -> Array:
     """Which rows are predicted positive."""
     parts = slices(len(log_odds), 1 << 16)
     return np.concatenate(parallel_map(lambda part: sigmoid(log_odds[part]) >= threshold, parts))
-
-
-def decision_threshold(setting: float | str, positive: Array, weights: Array | None) -> float:
-    """`balanced` is the positive class's share of the training rows."""
-    return float(np.average(positive, weights=weights)) if setting == "balanced" else float(setting)

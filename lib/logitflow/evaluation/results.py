@@ -1,60 +1,76 @@
 """A sweep's results in memory, as the aggregates see them."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from logitflow.data.description import Description
-from logitflow.evaluation.columns import COLUMNS
+from logitflow.evaluation.columns import COLUMNS, METRICS
+from logitflow.evaluation.records import Assessment, Metrics, Selection, Validation
 from logitflow.names import lambda_name
+from logitflow.solvers.result import Status
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cell:
     """One dataset x λ x solver."""
 
-    dataset: str
-    lam: float
-    solver: str
-    fit: Mapping[str, Any]  # metrics.json
-    validation: Mapping[str, Any] | None  # validation.json, where there are folds
+    fit: Assessment
+    validation: Validation | None  # where there are folds
     chosen: bool = False
 
     @property
-    def status(self) -> str:
-        return str(self.fit["status"])
+    def dataset(self) -> str:
+        return self.fit.dataset
 
     @property
-    def place(self) -> dict[str, Any]:
-        return {"dataset": self.dataset, "lambda": self.lam, "solver": self.solver}
+    def lam(self) -> float:
+        return self.fit.lam
 
     @property
-    def splits(self) -> dict[str, Mapping[str, Any]]:
+    def solver(self) -> str:
+        return self.fit.solver
+
+    @property
+    def status(self) -> Status:
+        return self.fit.status
+
+    @property
+    def folds_status(self) -> Status | None:
+        return self.validation.status if self.validation else None
+
+    @property
+    def splits(self) -> dict[str, Metrics]:
         """The metrics of each of train, cv and test that exists."""
-        found = {
-            "train": self.fit["train"],
-            "cv": (self.validation or {}).get("metrics"),
-            "test": self.fit["test"],
-        }
+        held_out = self.validation.metrics if self.validation else None
+        found = {"train": self.fit.train, "cv": held_out, "test": self.fit.test}
         return {split: metrics for split, metrics in found.items() if metrics}
 
     @property
     def notes(self) -> list[str]:
+        notes = [self.fit.note]
         # That the folds of a separated fit separate too goes without saying.
-        folds = self.validation and self.validation["metrics"] and self.status != "separated"
-        return [
-            note for note in (self.fit["note"], folds and (self.validation or {})["note"]) if note
-        ]
+        if self.validation and self.validation.folds and self.status != "separated":
+            notes.append(self.validation.note)
+        return list(filter(None, notes))
 
     def summary(self) -> dict[str, Any]:
-        """The cell's row of summary.csv."""
-        values = {**self.fit, **self.place, "lambda": lambda_name(self.lam), "chosen": self.chosen}
-        values["note"] = " ".join(self.notes) or None
-        for split, metrics in self.splits.items():
-            values |= {f"{split}_{name}": value for name, value in metrics.items()}
-        values |= {
-            f"cv_{name}_sd": sd for name, sd in ((self.validation or {}).get("sd") or {}).items()
+        """The cell's row of summary.csv, by column."""
+        values: dict[str, Any] = {
+            "dataset": self.dataset,
+            "lambda": lambda_name(self.lam),
+            "solver": self.solver,
+            "status": self.status,
+            "iterations": self.fit.iterations,
+            "rows": self.fit.rows,
+            "cost": self.fit.cost,
+            "chosen": self.chosen,
+            "note": " ".join(self.notes) or None,
         }
+        for split, metrics in self.splits.items():
+            values |= {f"{split}_{name}": getattr(metrics, name) for name in METRICS}
+        if self.validation and self.validation.sd:
+            values |= {f"cv_{name}_sd": sd for name, sd in self.validation.sd.items()}
         return {column: values.get(column) for column in COLUMNS}
 
 
@@ -65,7 +81,7 @@ class Sweep:
     name: str
     data: Description
     cells: list[Cell]
-    selection: Mapping[str, Any] | None = None  # selection.json, where there are folds
+    selection: Selection | None = None  # where there are folds
 
     def by_lambda(self) -> dict[float, list[Cell]]:
         groups: dict[float, list[Cell]] = {}
@@ -84,7 +100,7 @@ class Sweep:
         return next((cell for cell in self.leaders() if cell.chosen), None)
 
 
-def leader(statuses: list[str]) -> int:
+def leader(statuses: Sequence[Status]) -> int:
     """The first solver that converged or, if none did, the first."""
     return statuses.index("converged") if "converged" in statuses else 0
 

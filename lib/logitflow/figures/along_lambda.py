@@ -58,21 +58,23 @@ def _lambda_axis(axes: Axes, lams: Sequence[float]) -> Array:
 
 
 def _mark_choice(axes: Axes, sweep: Sweep, places: Array) -> list[tuple[Artist, str]]:
-    selection, lams = sweep.selection or {}, list(sweep.by_lambda())
-    marks = (("lambda", "chosen", "--"), ("lambda_1se", "one-SE", ":"))
+    selection, lams = sweep.selection, list(sweep.by_lambda())
+    if selection is None:
+        return []
+    marks = ((selection.lam, "chosen", "--"), (selection.lambda_1se, "one-SE", ":"))
     return [
         (
             axes.axvline(places[lams.index(lam)], color=INK, linewidth=0.8, linestyle=style),
             f"{name} λ = {_short(lam)}",
         )
-        for key, name, style in marks
-        if (lam := selection.get(key)) is not None
+        for lam, name, style in marks
+        if lam is not None
     ]
 
 
 def _separated_note(sweep: Sweep) -> str:
     cell = sweep.leaders()[0]
-    if "separated" in (cell.status, (cell.validation or {}).get("status")):
+    if "separated" in (cell.status, cell.folds_status):
         return (
             f"At λ = {lambda_name(cell.lam)} the classes "
             f"separate{'' if cell.status == 'separated' else ' in a fold'}."
@@ -83,7 +85,7 @@ def _separated_note(sweep: Sweep) -> str:
 def _series(axes: Axes, places: Array, cells: Sequence[Cell], split: str, metric: str) -> Artist:
     """A value off the scale would flatten all others, so it is written at the top instead."""
     colour = _SERIES[split][1]
-    values = np.array([cell.splits[split][metric] for cell in cells])
+    values = np.array([getattr(cell.splits[split], metric) for cell in cells])
     off_scale = (values > HOPELESS_LOSS) & (values.min() <= HOPELESS_LOSS)
     if off_scale.any():
         height = 0.97 - 0.09 * (split == "test")
@@ -93,8 +95,8 @@ def _series(axes: Axes, places: Array, cells: Sequence[Cell], split: str, metric
         axes.text(places[last], height, f"  {values[last]:,.1f}", size=8, va="center", **top)
         values[off_scale] = np.nan
     if split == "cv":
-        validations: list[Any] = [cell.validation for cell in cells]
-        errors = [each["sd"][metric] / math.sqrt(len(each["folds"])) for each in validations]
+        validations = (cell.validation for cell in cells)
+        errors = np.array([each.standard_error(metric) for each in validations if each], float)
         axes.vlines(places, values - errors, values + errors, color=colour, linewidth=0.8)
     return axes.plot(places, values, "o-", color=colour, markersize=3.2, linewidth=1.3)[0]
 
@@ -117,8 +119,8 @@ def draw_lambda_curve(path: Path, sweep: Sweep) -> None:
 
 def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
     cells = sweep.leaders()
-    terms = [row["term"] for row in cells[0].fit["coefficients"][1:]]
-    slopes = np.array([[row["estimate"] for row in cell.fit["coefficients"][1:]] for cell in cells])
+    terms = cells[0].fit.coefficients.terms[1:]
+    slopes = np.array([cell.fit.coefficients.estimates[1:] for cell in cells])
     if any(cell.status == "converged" for cell in cells):  # a separated fit's sizes mean nothing
         slopes[[cell.status == "separated" for cell in cells]] = np.nan
     reference = slopes[cells.index(sweep.best)] if sweep.best else np.nanmedian(slopes, axis=0)
@@ -143,7 +145,9 @@ def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
             lines = axes.add_collection(
                 LineCollection(others, color="#c4c4c4", linewidth=0.7, zorder=1)
             )
-            legend.append((lines, f"{len(others)} smaller terms"))
+            rest = len(terms) - NAMED_TERMS
+            some = f"{len(others)} of " if len(others) < rest else ""
+            legend.append((lines, f"{some}{rest:,} smaller terms"))
         scale = ""
         if largest > 30 * typical > 0:
             linear_part = 10.0 ** math.floor(math.log10(typical))

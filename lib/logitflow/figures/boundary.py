@@ -17,7 +17,7 @@ from logitflow.data.columns import Columns
 from logitflow.evaluation.results import Cell
 from logitflow.figures.points import Legend, Points, padded
 from logitflow.figures.sheet import GREY, INK, LINE_STYLES, Sheet, sheet
-from logitflow.model import Model
+from logitflow.models.model import Model
 from logitflow.names import lambda_name
 
 GRID = 160
@@ -39,7 +39,7 @@ def _at(model: Model, *coordinates: Array) -> Array:
 
 
 def _label(model: Model) -> str:
-    return model.saved["solver"] + ("" if model.status == "converged" else f" ({model.status})")
+    return model.saved.solver + ("" if model.status == "converged" else f" ({model.status})")
 
 
 def _plane(axes: Axes, points: Points, models: Sequence[Model], scale: float) -> Legend:
@@ -139,7 +139,7 @@ def draw_boundary(path: Path, points: Points, models: Sequence[Model]) -> None:
             points.sample_note,
         ]
         page.heading(
-            f"{points.name}, λ = {lambda_name(lead.saved['lambda'])}",
+            f"{points.name}, λ = {lambda_name(lead.saved.lam)}",
             "; ".join(filter(None, details)),
         )
         page.legend(legend, columns=5)
@@ -162,7 +162,7 @@ def draw_panel(path: Path, points: Points, cells: Sequence[Cell], models: Sequen
             page.text(left, bottom + 2.22, f"λ = {lambda_name(cell.lam)}{status}", weight="bold")
             names = {"train": "training", "cv": "held-out"}
             scores = [
-                f"{names[split]} {each['accuracy']:.1%}"
+                f"{names[split]} {each.accuracy:.1%}"
                 for split, each in cell.splits.items()
                 if split in names
             ]

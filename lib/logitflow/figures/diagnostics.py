@@ -1,9 +1,9 @@
 """ROC, precision-recall and calibration of held-out predictions."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from logitflow.evaluation.records import Curves, Metrics
 from logitflow.figures.sheet import GREY, POSITIVE, sheet
 from logitflow.names import lambda_name
 
@@ -19,8 +19,8 @@ def draw_diagnostics(
     name: str,
     lam: float,
     source: str,
-    metrics: Mapping[str, Any] | None,
-    curves: Mapping[str, Any] | None,
+    metrics: Metrics | None,
+    curves: Curves | None,
 ) -> None:
     """`source` says where the predictions come from or, without curves, why there are none."""
     with sheet(path, 9.3, 3.6 if curves else 0.7, [name]) as page:
@@ -33,24 +33,24 @@ def draw_diagnostics(
         ]
         chance: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":"}
         roc.plot([0, 1], [0, 1], **chance)
-        roc.plot([0, *curves["false_positive_rate"]], [0, *curves["recall"]], color=POSITIVE)
-        precision.plot([0, 1], [curves["precision"][-1]] * 2, **chance)
-        heights = curves["precision"]
+        roc.plot([0, *curves.false_positive_rate], [0, *curves.recall], color=POSITIVE)
+        precision.plot([0, 1], [curves.precision[-1]] * 2, **chance)
+        heights = curves.precision
         precision.plot(
-            [0, *curves["recall"]], [heights[0], *heights], color=POSITIVE, drawstyle="steps-pre"
+            [0, *curves.recall], [heights[0], *heights], color=POSITIVE, drawstyle="steps-pre"
         )
         calibration.plot([0, 1], [0, 1], **chance)
         calibration.plot(
-            curves["predicted_share"],
-            curves["observed_share"],
+            curves.predicted_share,
+            curves.observed_share,
             "o-",
             color=POSITIVE,
             markersize=3.5,
         )
         titles = (
-            f"ROC AUC {metrics['auc']:.3f}",
-            f"Average precision {metrics['average_precision']:.3f}",
-            f"Brier score {metrics['brier']:.3f}",
+            f"ROC AUC {metrics.auc:.3f}",
+            f"Average precision {metrics.average_precision:.3f}",
+            f"Brier score {metrics.brier:.3f}",
         )
         for number, (axes, title) in enumerate(zip(panels, titles, strict=True)):
             axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from logitflow.evaluation.checks import Check, outcome, title
+from logitflow.evaluation.checks import Check
 
 
 def _printable(text: str) -> str:
@@ -14,17 +14,17 @@ def _printable(text: str) -> str:
 def junit_xml(checks: Sequence[Check]) -> bytes:
     counts = {
         "tests": str(len(checks)),
-        "failures": str(sum(not each["passed"] for each in checks)),
+        "failures": str(sum(not each.passed for each in checks)),
     }
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name="logitflow", errors="0")
     for each in checks:
         names = {
-            "classname": _printable(each["dataset"] or "logitflow"),
-            "name": _printable(title(each)),
+            "classname": _printable(each.dataset or "logitflow"),
+            "name": _printable(each.title),
         }
         case = ElementTree.SubElement(suite, "testcase", names)
-        if not each["passed"]:
-            ElementTree.SubElement(case, "failure", message=_printable(outcome(each)))
+        if not each.passed:
+            ElementTree.SubElement(case, "failure", message=_printable(each.outcome))
     ElementTree.indent(root)
     return ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n"

@@ -2,14 +2,17 @@
 
 import base64
 from collections.abc import Callable, Mapping, Sequence
+from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from logitflow.evaluation import checks as checking
+from logitflow.evaluation.checks import Check
+from logitflow.evaluation.coefficients import Coefficient, coefficient
 from logitflow.evaluation.columns import METRICS
+from logitflow.evaluation.records import Coefficients
 from logitflow.evaluation.results import Sweep, spread_evenly
 from logitflow.names import counted, lambda_name
 from logitflow.reports.findings import featured, finding, needs_attention
@@ -50,16 +53,16 @@ def _illustrated(sweep: Sweep, most: int) -> set[float]:
     return {featured(sweep).lam, *(lams[at] for at in spread_evenly(len(lams), most - 1))}
 
 
-def _largest(rows: Sequence[Mapping[str, Any]], most: int) -> list[Mapping[str, Any]]:
+def _largest(table: Coefficients, most: int) -> list[Coefficient]:
     """The intercept and the largest coefficients, in their own order."""
-    order = sorted(range(1, len(rows)), key=lambda at: -abs(rows[at]["estimate"]))
-    return [rows[at] for at in sorted([0, *order[: most - 1]])]
+    others = nlargest(most - 1, range(1, len(table.terms)), lambda at: abs(table.estimates[at]))
+    return [coefficient(table, at) for at in sorted([0, *others])]
 
 
 def write_page(
     path: Path,
     sweeps: Sequence[Sweep],
-    checks: Sequence[checking.Check],
+    checks: Sequence[Check],
     figure: FigureFinder,
     config: str,
     provenance: Mapping[str, Any],
@@ -87,14 +90,12 @@ def write_page(
         finding=finding,
         needs_attention=needs_attention,
         illustrated=lambda sweep: _illustrated(sweep, max(1, ILLUSTRATED_LAMBDAS // len(sweeps))),
-        largest=lambda rows: _largest(rows, max(8, min(100, COEFFICIENT_ROWS // lambdas))),
+        largest=lambda table: _largest(table, max(8, min(100, COEFFICIENT_ROWS // lambdas))),
         metrics=METRICS,
         tally=tally(checks),
-        failed=[each for each in checks if not each["passed"]],
-        passed=[each for each in checks if each["passed"]],
+        failed=[each for each in checks if not each.passed],
+        passed=[each for each in checks if each.passed],
         most_passed=PASSED_CHECKS,
-        title=checking.title,
-        outcome=checking.outcome,
         config=config,
         provenance=provenance,
     )

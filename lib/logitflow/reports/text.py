@@ -3,12 +3,12 @@
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from tabulate import tabulate
 
-from logitflow.evaluation.checks import Check, outcome, title
+from logitflow.evaluation.checks import Check
 from logitflow.evaluation.results import Cell, Sweep
+from logitflow.evaluation.verdict import CellName, Comparison
 from logitflow.names import counted, lambda_name
 from logitflow.reports.findings import featured, finding, needs_attention
 
@@ -47,7 +47,7 @@ def _score_rows(cells: Sequence[Cell], with_solver: bool) -> list[dict[str, str]
 
 
 def tally(checks: Sequence[Check]) -> str:
-    failed = sum(not each["passed"] for each in checks)
+    failed = sum(not each.passed for each in checks)
     total = counted(len(checks), "check")
     return f"{failed:,} of {total} failed" if failed else f"All {total} passed"
 
@@ -60,12 +60,12 @@ def console_summary(sweeps: Sequence[Sweep], checks: Sequence[Check]) -> str:
     if any(cell.chosen for cell in cells):
         lines.append("← chosen by cross-validation")
     notes = [
-        f"{cell.dataset}, λ = {lambda_name(cell.lam)}: {cell.fit['note']}"
+        f"{cell.dataset}, λ = {lambda_name(cell.lam)}: {cell.fit.note}"
         for cell in cells
-        if cell.fit["note"]
+        if cell.fit.note
     ]
     lines += ["", *(textwrap.fill(note, 100, subsequent_indent="  ") for note in notes[:5])]
-    failures = [f"FAILED {title(each)}: {outcome(each)}" for each in checks if not each["passed"]]
+    failures = [f"FAILED {each.title}: {each.outcome}" for each in checks if not each.passed]
     lines += failures[:CONSOLE_FAILURES]
     return "\n".join([*lines, f"{tally(checks)}."])
 
@@ -86,12 +86,12 @@ def _markdown_table(rows: Sequence[Mapping[str, str]]) -> str:
     return _table([{key: _escaped(value) for key, value in row.items()} for row in rows], "github")
 
 
-def _baseline_section(baseline: Mapping[str, Any]) -> list[str]:
-    def place(entry: Mapping[str, Any]) -> dict[str, str]:
+def _baseline_section(baseline: Comparison) -> list[str]:
+    def place(entry: CellName) -> dict[str, str]:
         return {
-            "dataset": entry["dataset"],
-            "λ": lambda_name(entry["lambda"]),
-            "solver": entry["solver"],
+            "dataset": entry.dataset,
+            "λ": lambda_name(entry.lam),
+            "solver": entry.solver,
         }
 
     def number(value: float | None, spec: str) -> str:
@@ -100,38 +100,36 @@ def _baseline_section(baseline: Mapping[str, Any]) -> list[str]:
     rows = [
         place(change)
         | {
-            "metric": change["metric"],
-            "old": number(change["old"], ".6g"),
-            "new": number(change["new"], ".6g"),
+            "metric": change.metric,
+            "old": number(change.old, ".6g"),
+            "new": number(change.new, ".6g"),
         }
         | {
-            "difference": number(change["difference"], "+.3g"),
-            "verdict": "WORSE" if change["worse"] else "ok",
+            "difference": number(change.difference, "+.3g"),
+            "verdict": "WORSE" if change.worse else "ok",
         }
-        for change in sorted(baseline["changes"], key=lambda change: not change["worse"])
+        for change in sorted(baseline.changes, key=lambda change: not change.worse)
     ]
     blocks = [
         "## Against the baseline",
-        _escaped(f"Compared with `{baseline['path']}`, with tolerance {baseline['tolerance']:g}."),
+        _escaped(f"Compared with `{baseline.path}`, with tolerance {baseline.tolerance:g}."),
     ]
     blocks.append(_markdown_table(rows) if rows else "No metric changed.")
-    if baseline["new_cells"]:
+    if baseline.new_cells:
         blocks += [
             "New cells, not in the baseline:",
-            _markdown_table([place(each) for each in baseline["new_cells"]]),
+            _markdown_table([place(each) for each in baseline.new_cells]),
         ]
     return blocks
 
 
 def summary_markdown(
-    sweeps: Sequence[Sweep], checks: Sequence[Check], baseline: Mapping[str, Any] | None
+    sweeps: Sequence[Sweep], checks: Sequence[Check], baseline: Comparison | None
 ) -> str:
     blocks = ["# Results", f"**{tally(checks)}.**"]
     blocks.append(
         "\n".join(
-            f"- {_escaped(f'{title(each)}: {outcome(each)}')}"
-            for each in checks
-            if not each["passed"]
+            f"- {_escaped(f'{each.title}: {each.outcome}')}" for each in checks if not each.passed
         )
     )
     if baseline:

@@ -1,16 +1,19 @@
-from logitflow.evaluation.assessment import assess, query_probabilities
-from logitflow.model import load_model
+from logitflow.evaluation.assessment import assess
+from logitflow.evaluation.coefficients import Coefficient, coefficient
+from logitflow.models.model import load_model
+from logitflow.records import write_record
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
-from logitflow.tables.writing import write_json, write_records
+from logitflow.tables.writing import write_blocks
 
 
 def run(job: Job) -> None:
     rows, data = artifacts.training_rows(job)
-    model = load_model(job.input.model)
-    queries = query_probabilities(model, job.settings["queries"])
+    model, rivals = load_model(job.input.model), [load_model(path) for path in job.input.rivals]
+    design = artifacts.encoded(job, model.encoder, rows).design
     test = artifacts.test_rows(job, data) if data.test else None
-    rivals = [load_model(path) for path in job.input.rivals]
-    assessment = assess(model, artifacts.feature_matrix(job), rows, test, rivals)
-    write_json(job.output["metrics"], {"dataset": job.dataset, **assessment, "queries": queries})
-    write_records(job.output["coefficients"], assessment["coefficients"])
+    found = assess(job.dataset, model, design, rows, test, rivals, job.settings["queries"])
+    write_record(job.output["metrics"], found)
+    table = (coefficient(found.coefficients, at, found.inference.note) for at in range(design.size))
+    with job.output["coefficients"].open("wb") as file:
+        write_blocks(file, Coefficient._fields, [list(map(list, zip(*table, strict=True)))])

@@ -1,10 +1,14 @@
+from logitflow.core.arrays import Array
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
-from logitflow.tables.writing import read_json
 
 
 def run(job: Job) -> None:
-    X, terms = artifacts.feature_matrix(job), read_json(job.input.features)["terms"]
-    artifacts.export_rows(
-        job, *artifacts.training_rows(job), terms[1:], lambda part: list(X[part].T)
-    )
+    (rows, data), encoder = artifacts.training_rows(job), artifacts.learned_encoder(job)
+    inputs = encoder.inputs(rows.columns)
+
+    def block(part: slice) -> list[Array]:
+        return [column for term in encoder.terms for column in term.exported(inputs[part])]
+
+    header = [name for term in encoder.terms for name in term.exported_names]
+    artifacts.export_rows(job, rows, data, header, block)

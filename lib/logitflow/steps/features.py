@@ -1,16 +1,12 @@
-from logitflow.data.matrix import write_features
+from logitflow.records import write_record
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
-from logitflow.tables.writing import write_json
+from logitflow.terms.matrix import write_features
+from logitflow.terms.recipe import Recipe
 
 
 def run(job: Job) -> None:
     rows, data = artifacts.training_rows(job)
-    recipe = artifacts.recipe(job, data)
-    recipe.check(rows.columns)
-    encoder = recipe.learn(rows.columns, rows.weights())
+    encoder = Recipe.of(data, **job.settings["recipe"]).learn(rows)
     write_features(job.output["X"], encoder, rows.columns)
-    write_json(
-        job.output["features"],
-        {"rows": len(rows), "terms": encoder.terms, "encoder": encoder.to_json()},
-    )
+    write_record(job.output["features"], artifacts.Features(len(rows), encoder.names, encoder))

@@ -1,5 +1,4 @@
-from logitflow.core.design import as_design
-from logitflow.core.objective import Objective
+from logitflow.models.training import objective_of
 from logitflow.solvers.gradient_descent import gradient_descent
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
@@ -8,7 +7,6 @@ from logitflow.tables.writing import write_structured
 
 def run(job: Job) -> None:
     rows, _ = artifacts.training_rows(job)
-    problem = Objective.of(
-        as_design(artifacts.feature_matrix(job)), rows.positive, rows.weights(), job.lam
-    )
-    write_structured(job.output["trace"], gradient_descent(problem, job.settings["max_iter"]))
+    design = artifacts.encoded(job, artifacts.learned_encoder(job), rows).design
+    trace = gradient_descent(objective_of(rows, design, job.lam), job.settings["max_iter"])
+    write_structured(job.output["trace"], trace)

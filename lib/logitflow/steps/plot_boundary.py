@@ -1,6 +1,6 @@
 from logitflow.figures.boundary import draw_boundary
 from logitflow.figures.points import Points
-from logitflow.model import load_model
+from logitflow.models.model import load_model
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
 

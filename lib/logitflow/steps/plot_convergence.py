@@ -2,8 +2,8 @@ import csv
 from pathlib import Path
 
 from logitflow.figures.convergence import draw_convergence
+from logitflow.models.model import load_model
 from logitflow.steps.job import Job
-from logitflow.tables.writing import read_json
 
 
 def run(job: Job) -> None:
@@ -13,5 +13,5 @@ def run(job: Job) -> None:
         ]
         for path in map(Path, [*job.input.traces, *job.input.descent])
     }
-    statuses = {model["solver"]: model["status"] for model in map(read_json, job.input.models)}
+    statuses = {each.saved.solver: each.status for each in map(load_model, job.input.models)}
     draw_convergence(job.output["figure"], job.dataset, job.lam, costs, statuses)

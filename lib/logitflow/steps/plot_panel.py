@@ -1,7 +1,7 @@
 from logitflow.evaluation.results import spread_evenly
 from logitflow.figures.boundary import draw_panel
 from logitflow.figures.points import Points
-from logitflow.model import load_model
+from logitflow.models.model import load_model
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
 from logitflow.steps.sweeps import model_path, read_sweeps

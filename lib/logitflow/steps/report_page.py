@@ -2,11 +2,12 @@ from pathlib import Path
 
 import yaml
 
+from logitflow.evaluation.verdict import Verdict
 from logitflow.names import lambda_name
+from logitflow.records import read_record
 from logitflow.reports.page import write_page
 from logitflow.steps.job import Job
 from logitflow.steps.sweeps import read_sweeps
-from logitflow.tables.writing import read_json
 
 
 def run(job: Job) -> None:
@@ -20,7 +21,7 @@ def run(job: Job) -> None:
     config = yaml.safe_dump(
         job.settings["config"], allow_unicode=True, sort_keys=False, default_flow_style=None
     )
-    checks = read_json(job.input.checks)["checks"]
+    checks = read_record(job.input.checks, Verdict).checks
     write_page(
         job.output["page"], read_sweeps(job), checks, figure, config, job.settings["digests"]
     )

@@ -1,9 +1,9 @@
 from logitflow.evaluation.selection import choose_lambda
+from logitflow.records import write_record
 from logitflow.steps.job import Job
 from logitflow.steps.sweeps import read_sweeps
-from logitflow.tables.writing import write_json
 
 
 def run(job: Job) -> None:
     (sweep,) = read_sweeps(job)
-    write_json(job.output["selection"], choose_lambda(sweep))
+    write_record(job.output["selection"], choose_lambda(sweep))

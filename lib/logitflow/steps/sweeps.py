@@ -3,17 +3,20 @@
 from pathlib import Path
 
 from logitflow.data.description import Description
+from logitflow.evaluation.records import Assessment, Selection, Validation
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.records import read_record
 from logitflow.steps.job import Job
-from logitflow.tables.writing import read_json
 
 
 def read_sweeps(job: Job) -> list[Sweep]:
     """From the inputs `data`, `metrics`, `validations` and, if the rule has it, `selection`."""
-    validations = {Path(path).parent: read_json(path) for path in job.input.validations}
+    validations = {
+        Path(path).parent: read_record(path, Validation) for path in job.input.validations
+    }
     selections = {
-        Path(path).parent.name: read_json(path) for path in getattr(job.input, "selection", [])
+        Path(path).parent.name: read_record(path, Selection)
+        for path in getattr(job.input, "selection", [])
     }
     descriptions = [job.input.data] if isinstance(job.input.data, str) else job.input.data
     sweeps = {
@@ -23,11 +26,11 @@ def read_sweeps(job: Job) -> list[Sweep]:
         for path in descriptions
     }
     for path in job.input.metrics:
-        fit = read_json(path)
-        sweep = sweeps[fit["dataset"]]
-        chosen = sweep.selection is not None and sweep.selection["lambda"] == fit["lambda"]
+        fit = read_record(path, Assessment)
+        sweep = sweeps[fit.dataset]
+        chosen = sweep.selection is not None and sweep.selection.lam == fit.lam
         validation = validations.get(Path(path).parents[1])
-        sweep.cells.append(Cell(sweep.name, fit["lambda"], fit["solver"], fit, validation, chosen))
+        sweep.cells.append(Cell(fit, validation, chosen))
     return list(sweeps.values())
 
 

@@ -1,19 +1,19 @@
 from logitflow.data.array_file import load_arrays
-from logitflow.evaluation.cross_validation import Fold, cross_validate
-from logitflow.model import load_model
+from logitflow.evaluation.cross_validation import cross_validate
+from logitflow.evaluation.folds import FoldPlan
+from logitflow.models.model import load_model
+from logitflow.records import read_record, write_record
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
-from logitflow.tables.writing import read_json, write_json
+from logitflow.steps.spec import model_spec
 
 
 def run(job: Job) -> None:
-    rows, _ = artifacts.training_rows(job)
-    plan, shared = read_json(job.input.folds), artifacts.feature_matrix(job)
-    held_out, *matrices = load_arrays(job.input.arrays).values()
-    folds = [
-        Fold(counts, matrices.pop(0) if fold["own_matrix"] else shared, fold["terms"])
-        for counts, fold in zip(held_out, plan["folds"], strict=True)
-    ]
-    limits = {key: job.settings[key] for key in ("tolerance", "max_iter", "threshold")}
-    validation = cross_validate(rows, folds, load_model(job.input.model[0]), plan["note"], **limits)
-    write_json(job.output["validation"], {"lambda": job.lam, **validation})
+    rows, data = artifacts.training_rows(job)
+    full, plan = load_model(job.input.model[0]), read_record(job.input.folds, FoldPlan)
+    encoded = artifacts.encoded(job, full.encoder, rows)
+    held_out = load_arrays(job.input.arrays)["held_out"]
+    spec = model_spec(job, data, "newton")
+    write_record(
+        job.output["validation"], cross_validate(spec, rows, encoded, full, plan, held_out)
+    )

@@ -1,8 +1,9 @@
+from logitflow.evaluation.verdict import Verdict
+from logitflow.records import read_record
 from logitflow.steps.job import ExplainedError, Job
-from logitflow.tables.writing import read_json
 
 
 def run(job: Job) -> None:
-    if not read_json(job.input.checks)["passed"]:
+    if not read_record(job.input.checks, Verdict).passed:
         raise ExplainedError  # the table that ends the run lists the failures
     job.output["passed"].touch()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 
 from logitflow.names import distinct
@@ -24,12 +25,21 @@ _DEFUSED = (
 )
 
 
+def as_series(values: Any) -> pl.Series:
+    """A list or an array. None, NaN and masked entries are gaps; an array of objects is text."""
+    if isinstance(values, np.ma.MaskedArray):
+        return pl.Series(values.data).scatter(np.flatnonzero(values.mask), None)
+    if isinstance(values, np.ndarray) and values.dtype.kind in "OT":
+        return pl.Series(values.tolist(), dtype=pl.String)
+    return pl.Series(values, nan_to_null=True)
+
+
 def write_blocks(file: IO[bytes], header: Sequence[str], blocks: Iterable[Sequence[Any]]) -> None:
     """Write a table that arrives in blocks of rows, each a list of columns."""
 
     def as_csv(columns: Iterable[Any], line_end: str) -> bytes:
         frame = pl.DataFrame(
-            [pl.Series(str(at), values, nan_to_null=True) for at, values in enumerate(columns)]
+            [as_series(values).alias(str(at)) for at, values in enumerate(columns)]
         )
         if pl.String in frame.dtypes:
             frame = frame.with_columns(_DEFUSED)

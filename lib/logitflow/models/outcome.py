@@ -1,27 +1,14 @@
-"""Fit a dataset's features, and say in plain words how the fit ended."""
+"""How a fit ended, in plain words."""
 
-from logitflow.core.arrays import Array
-from logitflow.core.design import as_design
-from logitflow.core.objective import Objective
-from logitflow.data.encoder import Encoder
-from logitflow.data.observations import Observations
+from collections.abc import Sequence
+
 from logitflow.names import listing
-from logitflow.runtime import single_threaded_blas
-from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.result import FitResult
 
 
-@single_threaded_blas
-def train(
-    X: Array, rows: Observations, lam: float, solver: str, tolerance: float, max_iter: int
-) -> FitResult:
-    objective = Objective.of(as_design(X), rows.positive, rows.weights(), lam)
-    return minimise(objective, Settings(solver, tolerance, max_iter))
-
-
-def explain(fit: FitResult, encoder: Encoder, rows: int) -> str | None:
+def explain(fit: FitResult, names: Sequence[str], rows: int) -> str | None:
     def named(positions: tuple[int, ...]) -> str:
-        return listing((f"`{encoder.terms[at]}`" for at in positions), 5)
+        return listing((f"`{names[at]}`" for at in positions), 5)
 
     if fit.status == "max_iter":
         return (

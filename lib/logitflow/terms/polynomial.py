@@ -1,8 +1,7 @@
 """The polynomial feature map: x₁, x₂, x₁², x₁x₂, x₂², x₁³, …"""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations_with_replacement
+from collections.abc import Collection, Sequence
 from math import comb
 from numbers import Integral
 
@@ -16,36 +15,52 @@ from logitflow.errors import InputError
 from logitflow.runtime import parallel_map
 
 
-def count_terms(columns: int, degree: int) -> int:
-    return comb(columns + degree, degree) - 1
+def count_terms(columns: int, degree: int, linear: int = 0) -> int:
+    """`linear` of the columns are never raised to a power above 1."""
+    free = columns - linear
+    ways = (comb(linear, k) * comb(free + degree - k, free) for k in range(min(linear, degree) + 1))
+    return sum(ways) - 1
 
 
-def term_names(columns: Sequence[str], degree: int) -> list[str]:
+def factors(columns: int, degree: int, linear: Collection[int] = ()) -> list[tuple[int, ...]]:
+    """Each term as the columns that it multiplies, in the map's order: (0, 0, 1) is x₁²x₂."""
+    terms: list[tuple[int, ...]] = []
+    last: list[tuple[int, ...]] = [(column,) for column in range(columns)]
+    for _ in range(degree - 1):
+        terms += last
+        last = [
+            (*term, column)
+            for term in last
+            for column in range(term[-1] + (term[-1] in linear), columns)
+        ]
+    return terms + last
+
+
+def term_names(columns: Sequence[str], degree: int, linear: Collection[int] = ()) -> list[str]:
     """Names such as `a`, `a^2` and `a^2*b`, in the map's order."""
     return [
-        "*".join(name if power == 1 else f"{name}^{power}" for name, power in powers.items())
-        for total in range(1, degree + 1)
-        for powers in map(Counter, combinations_with_replacement(columns, total))
+        "*".join(columns[at] + f"^{power}" * (power > 1) for at, power in powers.items())
+        for powers in map(Counter, factors(len(columns), degree, linear))
     ]
 
 
-def monomials(raw: Array, degree: int) -> Array:
+def monomials(raw: Array, degree: int, linear: Collection[int] = ()) -> Array:
     """The map of one block of rows."""
     if degree == 1:
         return raw
     columns = raw.shape[1]
-    terms = np.empty((count_terms(columns, degree), len(raw)))  # a term a row: faster to fill
+    terms = np.empty((count_terms(columns, degree, len(linear)), len(raw)))  # rows fill faster
     terms[:columns] = raw.T
     # starts[j]: where the last degree's terms without any column before j begin.
-    starts, end = list(range(columns)), columns
+    starts, end = list(range(columns + 1)), columns
     with np.errstate(over="ignore", invalid="ignore"):  # callers check the result
         for _ in range(degree - 1):
-            previous_end = end
-            for column, start in enumerate(starts):
-                factors = terms[start:previous_end]
-                np.multiply(factors, terms[column], out=terms[end : end + len(factors)])
+            for column in range(columns):
+                others = terms[starts[column + (column in linear)] : starts[-1]]
+                np.multiply(others, terms[column], out=terms[end : end + len(others)])
                 starts[column] = end
-                end += len(factors)
+                end += len(others)
+            starts[-1] = end
     return terms.T
 
 

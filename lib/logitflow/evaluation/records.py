@@ -1,0 +1,131 @@
+"""What is measured of a sweep, as it is saved: metrics.json, validation.json, selection.json."""
+
+from dataclasses import dataclass
+
+from logitflow.records import Record
+from logitflow.solvers.result import Status
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Observations: whole numbers, unless they have sampling weights."""
+
+    true_positive: int | float
+    false_positive: int | float
+    false_negative: int | float
+    true_negative: int | float
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """None where undefined, such as precision when nothing is predicted positive."""
+
+    accuracy: float
+    log_loss: float
+    auc: float | None
+    majority_accuracy: float
+    balanced_accuracy: float | None
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    brier: float
+    average_precision: float | None
+    confusion: Confusion
+
+
+@dataclass(frozen=True)
+class Curves:
+    false_positive_rate: list[float]
+    recall: list[float]
+    precision: list[float]
+    predicted_share: list[float]  # these two are the calibration curve
+    observed_share: list[float]
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    terms: list[str]
+    estimates: list[float]
+    std_errors: list[float] | None
+
+
+@dataclass(frozen=True)
+class Inference:
+    """The statistics of the whole fit, or a note on why there are none."""
+
+    deviance: float | None = None
+    null_deviance: float | None = None
+    aic: float | None = None
+    lr_statistic: float | None = None
+    lr_df: int | None = None
+    lr_p_value: float | None = None
+    note: str | None = None
+
+
+class Assessment(Record, frozen=True, kw_only=True):
+    """metrics.json."""
+
+    dataset: str
+    lam: float
+    solver: str
+    status: Status
+    note: str | None
+    iterations: int
+    cost: float
+    threshold: float
+    rows: int
+    train: Metrics
+    test: Metrics | None
+    test_curves: Curves | None
+    test_note: str | None
+    probability_rms_difference: dict[str, float]  # from each earlier solver's fit
+    inference: Inference
+    units: str  # how to read an odds ratio
+    term_notes: list[str]
+    coefficients: Coefficients
+    queries: dict[str, float]
+
+
+@dataclass(frozen=True)
+class FoldScores(Metrics):
+    fold: int
+    status: Status
+
+
+class Validation(Record, frozen=True, kw_only=True):
+    """validation.json. With too few rows for any fold, it has only its note."""
+
+    lam: float
+    status: Status | None = None  # the worst fold's
+    note: str | None
+    metrics: Metrics | None = None
+    sd: dict[str, float | None] | None = None  # over the folds, by metric
+    folds: tuple[FoldScores, ...] = ()
+    curves: Curves | None = None
+
+    def standard_error(self, metric: str) -> float | None:
+        sd = self.sd[metric] if self.sd else None
+        return None if sd is None else sd / len(self.folds) ** 0.5
+
+
+class Candidate(Record, frozen=True):
+    lam: float
+    cv_log_loss: float | None
+    standard_error: float | None
+    passed_over: str | None
+
+
+class Selection(Record, frozen=True, kw_only=True):
+    """selection.json. Where no fit qualifies, `lam` is None and `reason` says why."""
+
+    lam: float | None = None
+    solver: str | None = None
+    lambda_1se: float | None = None
+    at_edge: bool | None = None
+    cv_log_loss: float | None = None
+    test: Metrics | None = None
+    reason: str | None = None
+    criterion: str = "cv_log_loss"
+    notes: tuple[str, ...] = ()
+    candidates: list[Candidate]
+    caveat: str | None = None

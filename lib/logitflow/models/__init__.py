@@ -1,0 +1,1 @@
+"""A model: how it is trained, saved and loaded, and how it scores new rows."""

@@ -1,0 +1,91 @@
+"""Scoring a table's rows, with what must be said about those that are unlike the training rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from itertools import chain
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+from logitflow.core.prediction import sigmoid
+from logitflow.data.columns import Coder, Columns, gather
+from logitflow.models.saved import SavedModel
+from logitflow.tables.table import Table
+from logitflow.terms.base import Oddity, Remark
+
+FAR = 10  # times the training range: more likely another unit than a real value
+
+
+@dataclass(frozen=True)
+class Scores:
+    """An entry for each row."""
+
+    row: Array  # its place among the data rows, from 1
+    line: Array  # its place in the file or sheet
+    probability: Array  # NaN where there is none
+    oddities: Array  # the bits of `Oddity`
+    note: Array  # "" where there is nothing to say
+    id: Array | None
+
+    @classmethod
+    def joined(cls, parts: list["Scores"]) -> "Scores":
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
+        return cls(*(None if each[0] is None else np.concatenate(each) for each in columns))  # type: ignore[arg-type]
+
+    @property
+    def unscored(self) -> Array:
+        return np.isnan(self.probability)
+
+    def having(self, oddities: Oddity) -> Array:
+        return self.oddities & oddities.value != 0
+
+    def first(self, rows: Array) -> str:
+        """The first of these rows, and its note."""
+        at = rows.argmax()
+        return f"row {self.row[at]}: {self.note[at]}"
+
+
+def _far_outside(saved: SavedModel, columns: Columns) -> Iterator[Remark]:
+    ranges = zip(saved.encoder.numeric, columns.numbers.T, saved.ranges, strict=True)
+    for name, values, (low, high) in ranges:
+        reach = FAR * (high - low or np.inf)
+        text = f"{name} is far outside the training range, {low:.6g} to {high:.6g}"
+        yield Remark(Oddity.FAR_OUTSIDE, (values < low - reach) | (values > high + reach), text)
+
+
+def _notes(saved: SavedModel, columns: Columns, probability: Array) -> tuple[Array, Array]:
+    oddities, notes = np.zeros(len(columns), np.uint8), np.full(len(columns), "", object)
+    for remark in chain(_far_outside(saved, columns), saved.encoder.remarks(columns)):
+        if len(rows := np.flatnonzero(remark.rows)):
+            notes[rows[oddities[rows] > 0]] += "; "
+            notes[rows] += remark.text
+            oddities[rows] |= remark.oddity.value
+    notes[np.isnan(probability) & (oddities == 0)] = "values too large: not scored"
+    return oddities, notes
+
+
+def score_table(saved: SavedModel, theta: Array, table: Table) -> Iterator[Scores]:
+    """A batch at a time."""
+    encoder = saved.encoder
+    numeric, categorical = (
+        [table.find(name, "the model needs it") for name in names]
+        for names in (encoder.numeric, encoder.categorical)
+    )
+    id_name = table.find(saved.id, "`id`") if saved.id and table.has(saved.id) else None
+    table.expect_numbers(numeric, saved.units)
+    first = 1
+    for batch in table.batches():
+        coders = [Coder() for _ in categorical]
+        for coder, name in zip(coders, categorical, strict=True):
+            coder.add(table.column(batch, name))
+        # Each spelling stays apart here. The model knows whether letter case matters.
+        columns = gather(table.numbers(batch, numeric), coders, [True] * len(coders))
+        probability = sigmoid(encoder.log_odds(theta, columns))
+        yield Scores(
+            np.arange(first, first + len(columns)),
+            batch.lines,
+            probability,
+            *_notes(saved, columns, probability),
+            table.column(batch, id_name).strings() if id_name else None,
+        )
+        first += len(columns)

@@ -1,0 +1,63 @@
+"""model.json: a fit with all that is needed to score a raw row."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from logitflow.data.labels import Classes
+from logitflow.records import Record
+from logitflow.solvers.result import Status
+from logitflow.terms.encoder import Encoder
+
+FORMAT_VERSION = 2
+Count = Annotated[int, Meta(ge=0)]
+Amount = Annotated[float, Meta(ge=0)]
+
+
+class Versioned(Record, frozen=True):
+    format_version: Annotated[int, Meta(ge=1)]
+
+
+class Common(Versioned, frozen=True, kw_only=True):
+    """The keys that every format has."""
+
+    lam: Amount
+    solver: str
+    status: Status
+    note: str | None
+    cost: Amount
+    gap: float | None = None
+    iterations: Count = 0
+    factorisations: Count = 0
+    method: str = ""
+    separation: Literal["complete", "partial"] | None = None
+    separating_terms: tuple[str, ...] = ()
+    redundant_terms: tuple[str, ...] = ()
+    terms: list[str]
+    theta: list[float]
+    threshold: Annotated[float, Meta(ge=0, le=1)]
+    label: Classes
+    id: str | None
+    headerless_columns: list[str] | None  # the training file's layout, if it had no header
+    ranges: list[tuple[float, float]]  # of each numeric column in training
+
+
+class SavedModel(Common, frozen=True, kw_only=True):
+    units: list[str | None]  # how each numeric column was written: "", "%", "$"; None if unknown
+    encoder: Encoder
+
+    def __post_init__(self) -> None:
+        if len(self.theta) != self.encoder.size:
+            raise ValueError(
+                f"`theta` has {len(self.theta)} entries, but the encoder gives {self.encoder.size}"
+            )
+        if self.terms != self.encoder.names:
+            raise ValueError("`terms` are not those of the encoder")
+        if not {*self.separating_terms, *self.redundant_terms} <= set(self.terms):
+            raise ValueError("a separating or redundant term is not among `terms`")
+        if not len(self.ranges) == len(self.units) == len(self.encoder.numeric):
+            raise ValueError("`ranges` and `units` need an entry for each numeric column")
+        if any(low > high for low, high in self.ranges):
+            raise ValueError("one of `ranges` ends before it starts")
+        if self.label.positive == self.label.negative:
+            raise ValueError("`label` has the same value for both classes")

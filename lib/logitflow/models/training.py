@@ -1,0 +1,74 @@
+"""The one way to a model: the full fit and every fold go through `train`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from logitflow.core.design import Design
+from logitflow.core.objective import Objective
+from logitflow.data.description import Description
+from logitflow.data.observations import Observations
+from logitflow.models.model import Model
+from logitflow.models.outcome import explain
+from logitflow.models.saved import FORMAT_VERSION, SavedModel
+from logitflow.runtime import single_threaded_blas
+from logitflow.solvers.fitting import Settings, minimise
+from logitflow.solvers.starts import Start
+from logitflow.terms.designs import Encoded, encode
+from logitflow.terms.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    data: Description  # the columns and the label, which a model needs to read new rows
+    recipe: Recipe
+    lam: float
+    settings: Settings
+    threshold: float | Literal["balanced"] = 0.5  # balanced: the positive share in training
+
+
+def objective_of(rows: Observations, design: Design, lam: float) -> Objective:
+    return Objective.of(design, rows.positive, rows.weights(), lam)
+
+
+@single_threaded_blas
+def train(
+    spec: ModelSpec, rows: Observations, encoded: Encoded | None = None, start: Start | None = None
+) -> Model:
+    """Learn the terms, θ and the threshold from `rows`. Those with a count of 0 take no part.
+
+    The other two only save time. `encoded` is what the recipe makes of these rows, for any λ.
+    """
+    encoded = encoded or encode(spec.recipe.learn(rows), rows.columns)
+    objective = objective_of(rows, encoded.design, spec.lam)
+    fit = minimise(objective, spec.settings, start)
+    threshold = spec.threshold
+    if threshold == "balanced":
+        threshold = float(np.average(rows.positive, weights=objective.weights))
+    data, names = spec.data, encoded.encoder.names
+    saved = SavedModel(
+        format_version=FORMAT_VERSION,
+        lam=float(spec.lam),
+        solver=fit.solver,
+        status=fit.status,
+        note=explain(fit, names, len(rows)) if spec.settings.explain else None,
+        cost=fit.cost,
+        gap=fit.gap if np.isfinite(fit.gap) else None,
+        iterations=fit.iterations,
+        factorisations=fit.factorisations,
+        method=fit.method,
+        separation=fit.separation,
+        separating_terms=tuple(names[at] for at in fit.separating_terms),
+        redundant_terms=tuple(names[at] for at in fit.redundant_terms),
+        terms=names,
+        theta=fit.theta.tolist(),
+        threshold=float(threshold),
+        label=data.label,
+        id=data.id,
+        headerless_columns=None if data.has_header else [each.name for each in data.columns],
+        ranges=[(each.min, each.max) for each in data.numeric],
+        units=[each.unit for each in data.numeric],
+        encoder=encoded.encoder,
+    )
+    return Model(saved, fit.trace)

@@ -1,0 +1,94 @@
+"""A model's terms, side by side: all that is learned from the training rows before a fit."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from logitflow import limits
+from logitflow.core.arrays import Array
+from logitflow.data.columns import Columns
+from logitflow.errors import InputError
+from logitflow.names import distinct
+from logitflow.records import Record
+from logitflow.terms.base import DenseTerm, Inputs, Remark
+from logitflow.terms.category import Category
+from logitflow.terms.gaps import Gaps
+from logitflow.terms.powers import Powers
+
+AnyTerm = Powers | Gaps | Category
+
+
+class Encoder(Record, frozen=True, dict=True):
+    numeric: list[str]  # the raw columns, in the order of `Columns`
+    categorical: list[str]
+    terms: list[AnyTerm]  # the dense ones first
+
+    def __post_init__(self) -> None:
+        if len({*self.numeric, *self.categorical}) < len(self.numeric) + len(self.categorical):
+            raise ValueError("a column is named twice")
+        numeric = {name for term in self.terms for name in term.numeric}
+        categorical = {name for term in self.terms for name in term.categorical}
+        if (numeric, categorical) != (set(self.numeric), set(self.categorical)):
+            raise ValueError("the terms do not use the columns that are listed")
+        if self.terms[: len(self.dense)] != self.dense:
+            raise ValueError("the dense terms must come first")
+
+    @cached_property
+    def dense(self) -> list[DenseTerm]:
+        return [term for term in self.terms if isinstance(term, DenseTerm)]
+
+    @cached_property
+    def firsts(self) -> list[int]:
+        """Where each term begins in θ and, last, the size of θ."""
+        return list(accumulate((term.width for term in self.terms), initial=1))
+
+    @property
+    def size(self) -> int:
+        return self.firsts[-1]
+
+    @property
+    def dense_width(self) -> int:
+        return self.firsts[len(self.dense)] - 1
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A name for each entry of θ."""
+        return distinct(["intercept", *(name for term in self.terms for name in term.names)])
+
+    def inputs(self, columns: Columns) -> Inputs:
+        return Inputs.of(columns, self.numeric, self.categorical)
+
+    def dense_values(self, columns: Columns) -> Array:
+        """The dense terms' columns, for training rows."""
+        inputs = self.inputs(columns)
+        parts = [term.values(inputs) for term in self.dense] or [np.empty((len(columns), 0))]
+        X = np.hstack(parts) if len(parts) > 1 else parts[0]
+        if X.size and not max(X.max(), -X.min()) <= limits.MAGNITUDE:
+            name = self.names[1 + np.argwhere(~(np.abs(X) <= limits.MAGNITUDE))[0, 1]]
+            raise InputError(
+                f"the term `{name}` exceeds {limits.MAGNITUDE:g}. Set `standardize: true` or "
+                "lower `degree`."
+            )
+        return X
+
+    def log_odds(self, theta: Array, columns: Columns) -> Array:
+        """The score of any rows: NaN for one that cannot be scored."""
+        inputs, total = self.inputs(columns), np.zeros(len(columns))
+        with np.errstate(invalid="ignore", over="ignore"):
+            for term, first in zip(self.terms, self.firsts, strict=False):
+                total += term.log_odds(theta[first : first + term.width], inputs)
+        return total + theta[0]
+
+    def unseen(self, columns: Columns) -> Array:
+        """The rows with a level that training lacked."""
+        inputs, rows = self.inputs(columns), np.zeros(len(columns), bool)
+        for term in self.terms:
+            if (found := term.unseen(inputs)) is not None:
+                rows |= found
+        return rows
+
+    def remarks(self, columns: Columns) -> Iterator[Remark]:
+        inputs = self.inputs(columns)
+        return (remark for term in self.terms for remark in term.remarks(inputs))

@@ -1,0 +1,52 @@
+"""A flag for each numeric column's gaps: that a number is missing may say more than the number."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+from logitflow.terms.base import Combination, DenseTerm, Inputs, Shared
+from logitflow.terms.numbers import Number
+
+CHANCE = 0.01  # gaps that all fall in one class are telling if chance does that less often
+
+
+class Gaps(DenseTerm, frozen=True, tag="gaps"):
+    columns: list[str]
+
+    @property
+    def numeric(self) -> list[str]:
+        return self.columns
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{name}=(empty)" for name in self.columns]
+
+    def values(self, inputs: Inputs) -> Array:
+        return np.isnan(inputs.numbers(self.columns)).astype(float)
+
+    def combination(self, shared: Shared) -> Combination:
+        sources = [shared.gaps[name] for name in self.columns]
+        return Combination(sources, range(len(sources)), np.ones(len(sources)))
+
+
+def learn_gaps(numbers: Sequence[Number], inputs: Inputs, positive: Array, counts: Array) -> Gaps:
+    """`counts` are the training observations of each row.
+
+    Two kinds of flag would only cost the fit at λ = 0 its standard errors, and are left out: one
+    that repeats an earlier flag, and one whose few gaps lie in a single class by chance.
+    """
+    training = counts > 0
+    share = float(np.average(positive, weights=counts))
+    flagged, patterns = [], set()
+    for number in numbers:
+        gaps = np.isnan(inputs.number(number.name)) & training
+        if not gaps.any():
+            continue
+        classes, pattern = positive[gaps], np.packbits(gaps).tobytes()
+        chance = (share if classes[0] else 1 - share) ** int(counts[gaps].sum())
+        is_telling = classes.min() != classes.max() or chance < CHANCE
+        if number.variety == "two_values" or (is_telling and pattern not in patterns):
+            flagged.append(number.name)
+            patterns.add(pattern)
+    return Gaps(flagged)

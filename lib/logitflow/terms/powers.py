@@ -1,0 +1,112 @@
+"""The numeric columns, and their powers and products."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from logitflow import limits
+from logitflow.core.arrays import Array
+from logitflow.terms.base import Combination, DenseTerm, Inputs, Oddity, Remark, Shared
+from logitflow.terms.numbers import Number
+from logitflow.terms.polynomial import count_terms, factors, monomials, term_names
+
+# A fold's centre or fill that lies far from the full fit's, as with an outlier among the held-out
+# rows, makes its columns differences of much larger numbers. Up to this factor costs one digit.
+MOST_CANCELLATION = 10
+
+
+class Powers(DenseTerm, frozen=True, tag="powers"):
+    columns: list[Number]
+    degree: Annotated[int, Meta(ge=1, le=limits.TERMS)]
+
+    @property
+    def numeric(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def _linear(self) -> set[int]:
+        """The square of a column with two values is the column again."""
+        return {at for at, column in enumerate(self.columns) if column.variety != "many"}
+
+    @property
+    def width(self) -> int:
+        return count_terms(len(self.columns), self.degree, len(self._linear))
+
+    @property
+    def names(self) -> list[str]:
+        return term_names(self.numeric, self.degree, self._linear)
+
+    @cached_property
+    def _moments(self) -> Array:
+        """Fills, centres and scales. An infinite scale makes a column 0, and keeps its NaN."""
+        rows = [
+            (each.fill, each.centre, np.inf if each.variety == "constant" else each.scale)
+            for each in self.columns
+        ]
+        return np.array(rows, float).reshape(-1, 3).T
+
+    def values(self, inputs: Inputs) -> Array:
+        """A gap without a fill gives NaN."""
+        fills, centres, scales = self._moments
+        numbers = inputs.numbers(self.numeric)
+        if not np.isnan(fills).all():
+            numbers = np.where(np.isnan(numbers), fills, numbers)
+        if centres.any() or (scales != 1).any():
+            numbers = (numbers - centres) / scales
+        return monomials(numbers, self.degree, self._linear)
+
+    def remarks(self, inputs: Inputs) -> Iterator[Remark]:
+        for column in self.columns:
+            action = "not scored" if column.fill is None else f"filled with {column.fill:.6g}"
+            gaps = np.isnan(inputs.number(column.name))
+            yield Remark(Oddity.GAP, gaps, f"{column.name} is empty: {action}")
+
+    def combination(self, shared: Shared) -> Combination | None:
+        """Each of a fold's columns is slope × the full fit's + shift + refill × its gap flag."""
+        full, first = shared.terms[self.key]
+        assert isinstance(full, Powers)
+        (fills, centres, scales), (old_fills, old_centres, old_scales) = (
+            self._moments,
+            full._moments,
+        )
+        if (np.isinf(old_scales) > np.isinf(scales)).any() or not full._linear <= self._linear:
+            return None
+        slopes = np.where(np.isinf(old_scales), 1.0, old_scales) / scales
+        shifts = (old_centres - centres) / scales
+        has_gaps = np.array([name in shared.gaps for name in self.numeric], bool)
+        refills = np.where(has_gaps, (fills - old_fills) / scales, 0.0)
+        sizes = np.fmax(1.0, np.abs(fills - centres) / scales)
+        cancellation = 1 + np.abs(shifts) + np.abs(refills) / sizes
+        if not cancellation.max(initial=1.0) <= MOST_CANCELLATION ** (1 / self.degree):
+            return None
+        if self.degree > 1 and refills.any():  # would need the flags' products with the columns
+            return None
+        places = factors(len(self.columns), self.degree, full._linear)
+        source = {(): 0} | {term: first + at for at, term in enumerate(places)}
+        entries = [
+            (source[part], target, factor)
+            for target, term in enumerate(factors(len(self.columns), self.degree, self._linear))
+            for part, factor in _expand(term, slopes, shifts).items()
+        ]
+        entries += [
+            (shared.gaps[self.columns[at].name], at, refills[at])
+            for at in np.flatnonzero(refills).tolist()
+        ]
+        return Combination(*zip(*entries, strict=True))
+
+
+def _expand(term: tuple[int, ...], slopes: Array, shifts: Array) -> dict[tuple[int, ...], float]:
+    """Multiply out Π (slope × x + shift) over a term's columns."""
+    product: dict[tuple[int, ...], float] = {(): 1.0}
+    for column in term:
+        grown: dict[tuple[int, ...], float] = defaultdict(float)
+        for part, factor in product.items():
+            grown[*part, column] += factor * slopes[column]
+            if shifts[column]:
+                grown[part] += factor * shifts[column]
+        product = grown
+    return product

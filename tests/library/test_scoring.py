@@ -1,0 +1,102 @@
+"""New rows, through the library and through `logitflow predict`."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy.special import logit
+
+from logitflow import InputError
+from logitflow.commands.predict import predict
+from modelling import Study, draw
+
+
+def loans(seed=0, size=200):
+    rng = np.random.default_rng(seed)
+    share, town = rng.integers(5, 60, size), rng.choice(["a", "b", "c"], size, p=[0.1, 0.3, 0.6])
+    table = {"ref": [f"L{n}" for n in range(size)], "share": share, "town": town}
+    return pd.DataFrame(table).assign(
+        amount=rng.integers(1000, 9000, size), y=draw(rng, share / 15 - 2 + (town == "c"))
+    )
+
+
+@pytest.fixture
+def model(tmp_path):
+    return Study(tmp_path, loans(), id="ref").model()
+
+
+def scored_file(model, folder, text):
+    model.save(folder / "model.json")
+    (folder / "new.csv").write_text(text, "utf-8")
+    predict(folder / "model.json", folder / "new.csv", folder / "out.csv", {})
+    return pd.read_csv(folder / "out.csv")
+
+
+def test_an_unseen_level_has_the_average_effect_in_new_and_test_rows(tmp_path):
+    table = loans()
+    test = loans(1, 30).assign(town="elsewhere")
+    test.to_csv(tmp_path / "test.csv", index=False)
+    study = Study(tmp_path, table, exclude=["ref"], test_file=str(tmp_path / "test.csv"))
+    model, found = study.model(), study.assessment()
+    average = sum(
+        share * logit(model.predict_proba(test.assign(town=town)))
+        for town, share in table.town.value_counts(normalize=True).items()
+    )
+    with pytest.warns(UserWarning, match="`elsewhere`, unseen in training"):
+        probability = model.predict_proba(test)
+    np.testing.assert_allclose(logit(probability), average)
+    assert found.test.brier == pytest.approx(np.mean((probability - test.y) ** 2))
+    assert "average effect" in found.test_note
+
+
+def test_a_query_with_a_mistyped_level_is_refused(tmp_path):
+    with pytest.raises(InputError, match="query `q`: town is `d`"):
+        Study(tmp_path, loans(), id="ref").assessment(
+            1, {"q": {"share": 9, "amount": 1, "town": "d"}}
+        )
+
+
+def test_a_number_written_otherwise_than_in_training_is_refused(model, tmp_path):
+    with pytest.raises(InputError, match=r"line 2, column `share`: `25%` is not written like"):
+        scored_file(model, tmp_path, "share,amount,town\n25%,4500,a\n80%,7000,b\n")
+    with pytest.raises(InputError, match="`25%`"):
+        model.predict_proba({"share": ["25%"], "amount": [4500], "town": ["a"]})
+
+    table = loans()
+    study = Study(tmp_path, table.assign(share=table.share.astype(str) + "%"), id="ref")
+    with pytest.raises(InputError, match="`25` is not written like"):
+        scored_file(study.model(), tmp_path, "share,amount,town\n25,4500,a\n")
+    expected = model.predict_proba({"share": [25], "amount": [4500], "town": ["a"]})[0]
+    scores = scored_file(study.model(), tmp_path, "share,amount,town\n25%,4500,a\n")
+    assert scores.probability[0] == pytest.approx(expected)
+    queries = {str(each): {"share": each, "amount": 4500, "town": "a"} for each in (0.25, "25%")}
+    assert list(study.assessment(1, queries).queries.values()) == pytest.approx([expected] * 2)
+
+
+def test_each_score_names_its_line_and_totals_are_not_scored(model, tmp_path, capsys):
+    text = "Loans\n\nref,share,amount,town\nx,25,4500,a\n,,,\ny,30,2000,b\nTotal,55,6500,\n"
+    scores = scored_file(model, tmp_path, text)
+    assert list(scores) == ["row", "probability", "predicted", "class", "note", "ref", "line"]
+    assert scores[["row", "line", "ref"]].to_numpy().tolist() == [[1, 4, "x"], [2, 6, "y"]]
+    assert "line 7" in capsys.readouterr().err
+
+
+def test_score_returns_the_kind_of_table_that_it_was_given(tmp_path):
+    model = Study(tmp_path, loans(), id="ref", missing="drop").model()
+    new = {"ref": ["x", "y"], "share": [None, 55.0], "amount": [1500, 2500], "town": ["a", "c"]}
+    frame = model.score(pd.DataFrame(new, index=[7, 3]))
+    assert frame.index.tolist() == [7, 3]
+    assert frame.predicted.tolist() == [pd.NA, 1]
+    assert frame.note[7] == "share is empty: not scored" and pd.isna(frame.note[3])
+    pd.testing.assert_frame_equal(model.score(new), frame.reset_index(drop=True))
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    assert model.score(pl.DataFrame(new)).to_dicts() == rows
+    written = scored_file(model, tmp_path, pd.DataFrame(new).to_csv(index=False))
+    assert (tmp_path / "out.csv").read_text().splitlines()[
+        1
+    ] == "1,,,,share is empty: not scored,x,2"
+    assert written.probability[1] == pytest.approx(frame.probability[3])
+
+
+def test_no_rows_give_no_scores(model):
+    assert model.score(loans()[:0]).shape == (0, 7)
