@@ -55,7 +55,8 @@ class Dense:
         return self.values @ vector
 
     def transposed_times(self, vector: Array) -> Array:
-        return vector @ self.values
+        # `@` keeps other threads waiting when its result is short; `dot` would copy strided rows.
+        return vector.dot(self.values) if self.values.flags.forc else vector @ self.values
 
     def magnitudes(self, weights: Array, power: int) -> Array:
         return weights @ np.abs(self.values) ** power

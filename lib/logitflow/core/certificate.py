@@ -10,12 +10,12 @@ This holds for any d and any a ≥ 0. At λ = 0 it needs r = 0, and so a factori
 """
 
 import math
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from logitflow.core.arrays import EPSILON, Array
+from logitflow.core.arrays import EPSILON, RUN, Array
 from logitflow.core.curvature import (
     Curvature,
     Diagonal,
@@ -27,11 +27,10 @@ from logitflow.core.curvature import (
 )
 from logitflow.core.objective import Objective, Point, Rows, variance
 from logitflow.core.sampling import usual_sample
+from logitflow.runtime import parallel_map, slices
 
 UNUSABLE = 1e15  # past this condition number, R is too inexact to prove anything
-# The bound is twice the gap at best, which allows for a d that is off by √2 - 1.
-MISFIT = (2**0.5 - 1) ** 2
-LOOSE = 30  # a bound this many times what its curvature promised calls for a better curvature
+MISFIT = 0.4  # the bound is twice the gap at best, which allows for an R that is off by this share
 MOST_PASSES = 500  # of conjugate gradients, for one bound
 ROUNDING_MARGIN = 100  # a condition number is only an estimate
 _TINY = float(np.finfo(float).tiny)
@@ -54,54 +53,51 @@ def slack(curvature: Curvature) -> float:
 
 
 def bound(objective: Objective, point: Point, wanted: float, known: Curvature | None) -> Bound:
-    """Work until the bound is below `wanted`, or as low as it will get. A `known` curvature saves
-    making one. It is checked before it counts, so a bad one costs time and never truth."""
+    """Work until the bound is below `wanted`, or as low as it will get. With a `known` curvature,
+    use no other. It is checked before it counts, so a bad one can cost time but not truth."""
     if objective.lam and not worth_factoring(objective):
         rows = objective.hessian_rows(point.margins)
         guide = known or Diagonal.of(objective, rows)
         return Bound(_without_matrix(objective, point, rows, guide, wanted), guide)
-
-    def attempt(curvature: Factored) -> tuple[Bound, bool]:
-        gap = _with_matrix(objective, point, curvature)
-        enough = max(wanted, LOOSE * slack(curvature) * decrement(point, curvature))
-        return Bound(gap, curvature), gap <= enough
-
-    if isinstance(known, Factored) and (first := attempt(known))[1]:
-        return first[0]
+    if isinstance(known, Factored):
+        return Bound(_with_matrix(objective, point, known), known)
     rows, single = objective.hessian_rows(point.margins), suits_single(objective)
-    found, is_tight = attempt(factored(objective, rows, usual_sample(objective.design), single))
-    if is_tight or found.curvature.rows.positions is None:
-        return found
-    return attempt(Factored.of(objective, rows, single))[0]
+    curvature = factored(objective, rows, usual_sample(objective.design), single)
+    gap = _with_matrix(objective, point, curvature)
+    if curvature.rows.positions is not None and gap > wanted:
+        curvature = Factored.of(objective, rows, single)
+        gap = _with_matrix(objective, point, curvature)
+    return Bound(gap, curvature)
 
 
-def _move(objective: Objective, point: Point, rows: Rows, step: Array) -> tuple[float, Array]:
-    """The bound's sum over the rows, and r."""
+def _move(objective: Objective, point: Point, rows: Rows, step: Array) -> tuple[float, float]:
+    """The bound's sum over the rows, and Σ aᵢvᵢ²."""
+    scores = objective.design.times(step, rows.positions, objective.precise)
 
-    def moved_and_sum(part: slice, scores: Array) -> tuple[Array, float]:
+    def sums(part: slice) -> tuple[float, float]:
         chosen = rows.at(part)
-        signs = objective.signs[chosen]
-        moved = scores * signs * rows.weights[part]
+        changes = scores[part] * objective.signs[chosen]
+        moved = changes * rows.weights[part]
         room = objective.weighted(variance(point.margins[chosen]), chosen) + _TINY
         fits = np.count_nonzero(2 * np.abs(moved) <= room) == len(room)
-        return moved * signs, float(moved.dot(moved / room)) if fits else math.inf
+        return float(moved.dot(moved / room)) if fits else math.inf, float(moved.dot(changes))
 
-    taken, total = objective.design.sweep(step, moved_and_sum, rows.positions, objective.precise)
-    return total, point.gradient * objective.total - taken
+    totals, squares = zip(*parallel_map(sums, slices(len(scores), RUN)), strict=True)
+    return sum(totals), sum(squares)
 
 
 def _with_matrix(objective: Objective, point: Point, curvature: Factored) -> float:
     """d = M⁻¹ m ∇J leaves r = λd."""
-    if curvature.condition > UNUSABLE or curvature.objective.lam != objective.lam:
+    if curvature.condition > UNUSABLE:
         return math.inf
-    whitened = curvature.whiten(point.gradient * objective.total)
+    target = point.gradient * objective.total
+    whitened = curvature.whiten(target)
     step = curvature.unwhiten(whitened)
-    total, rest = _move(objective, point, curvature.rows, step)
-    penalty = objective.penalty(step)
-    misfit = curvature.whiten(rest - penalty)
-    if not misfit.dot(misfit) <= MISFIT * whitened.dot(whitened):
+    total, squares = _move(objective, point, curvature.rows, step)
+    penalty, claimed = float(objective.penalty(step).dot(step)), float(whitened.dot(whitened))
+    if not abs(squares + penalty - claimed) <= MISFIT * claimed:  # dᵀMd, from the rows and from R
         return math.inf
-    return (total + float(penalty.dot(step))) / objective.total
+    return (total + penalty) / objective.total
 
 
 def _without_matrix(
@@ -112,23 +108,22 @@ def _without_matrix(
     sums = objective.design.transposed_times(np.square(objective.roots(rows)))
     if not sums[0] > 0:
         return math.inf
-    start = np.zeros(len(target)), guide.whiten(target)
-    steps = chain([start], islice(conjugate_gradients(objective, rows, target, guide), MOST_PASSES))
+    steps = conjugate_gradients(objective, rows, target, guide)
     best, try_below = math.inf, math.inf
-    for step, residual in steps:
-        size, promised = residual.dot(residual), step.dot(target)
+    for step, size in islice(steps, MOST_PASSES):
+        promised = step.dot(target)
         if size <= try_below:
             shifted = np.r_[step[0] + (target[0] - sums.dot(step)) / sums[0], step[1:]]
-            total, rest = _move(objective, point, rows, shifted)
-            gap = total + float(rest[1:].dot(rest[1:])) / objective.lam
+            rest = target - objective.hessian_times(rows, shifted) + objective.penalty(shifted)
+            gap = _move(objective, point, rows, shifted)[0] + rest[1:].dot(rest[1:]) / objective.lam
             best = min(best, gap)
             # No d gives less than its `promised`, which only grows.
             if gap <= max(allowed, 2 * promised) or (promised and gap == math.inf):
                 break
-            try_below = size * min(max(allowed, promised) / gap, 1) / 2 or size / LOOSE
+            try_below = size * min(max(allowed, promised) / gap, 1) / 2 or size / 2
         if promised > allowed > 0:
             break
-    return best / objective.total
+    return float(best) / objective.total
 
 
 def rounding_matters(point: Point, curvature: Curvature, tolerance: float) -> bool:

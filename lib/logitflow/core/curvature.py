@@ -9,6 +9,7 @@ for terms too many to factor. In the coordinates Rθ, M is the identity: hence "
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -88,13 +89,16 @@ class Factored:
         gram: Array,
         single: bool = False,
         root: Array | None = None,
+        at_most: float = math.inf,
     ) -> "Factored":
         matrix = gram.copy()
         diagonal = matrix.reshape(-1)[:: len(matrix) + 1]
         diagonal[1:] += objective.lam
         lengths = np.sqrt(diagonal)
         factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
-        condition = math.inf if failed else _condition(factor, lengths)
+        condition = math.inf if failed else at_most
+        if not (failed or condition <= SINGLE_LIMIT):
+            condition = _condition(factor, lengths)
         if single and not condition <= SINGLE_LIMIT:
             return cls.of(objective, rows)
         if not condition <= CHOLESKY_LIMIT:
@@ -113,7 +117,10 @@ class Factored:
 
     def with_penalty(self, objective: Objective) -> "Factored":
         """For the same data at another λ."""
-        return self._from(objective, self.rows, self.gram, self.single, self.root)
+        old, new = self.objective.lam, objective.lam
+        # Estimating the condition costs a third of the factoring, and it cannot outgrow this.
+        at_most = self.condition * math.sqrt(old / new) if 0 < new <= old else math.inf
+        return self._from(objective, self.rows, self.gram, self.single, self.root, at_most)
 
     def whiten(self, gradient: Array) -> Array:
         """R⁻ᵀg: a gradient in the coordinates Rθ."""
@@ -192,7 +199,7 @@ Curvature = Factored | Diagonal
 def suits_single(objective: Objective) -> bool:
     design = objective.design
     large = design.size > SINGLE_TERMS and len(design) * design.size**2 > SINGLE_WORK
-    return large and not design.is_sparse
+    return large and len(design) > 2 * design.size and not design.is_sparse  # nor near singular
 
 
 def factored(objective: Objective, rows: Rows, sample: int, single: bool = False) -> Factored:
@@ -203,20 +210,31 @@ def factored(objective: Objective, rows: Rows, sample: int, single: bool = False
     return found
 
 
+def solve_with(curvature: Curvature, vector: Array) -> Array:
+    """M⁻¹v."""
+    return curvature.unwhiten(curvature.whiten(vector))
+
+
+class Approximation(NamedTuple):
+    solution: Array
+    error: float  # the square of what is left of the target, measured by the guide
+
+
 def conjugate_gradients(
     objective: Objective, rows: Rows, target: Array, guide: Curvature
-) -> Iterator[tuple[Array, Array]]:
-    """Ever better solutions d of M d = target, for one pass over X each (Nocedal and Wright, 5.3).
-    With each comes what is left of the target, whitened by the `guide` to M."""
-    solution, residual = np.zeros(len(target)), guide.whiten(target)
-    search, size = residual, residual.dot(residual)
-    while size > 0:
-        change = guide.unwhiten(search)
-        image = guide.whiten(objective.hessian_times(rows, change))
-        if not (bend := search.dot(image)) > 0:
+) -> Iterator[Approximation]:
+    """Ever better solutions d of M d = target, from d = 0, for one pass over X each (Nocedal and
+    Wright, 5.3). The `guide` is something like M."""
+    solution, residual = np.zeros(len(target)), target
+    search = guess = solve_with(guide, target)
+    error = float(residual.dot(guess))
+    while True:
+        yield Approximation(solution, error)
+        image = objective.hessian_times(rows, search)
+        if not (error > 0 and (bend := float(search.dot(image))) > 0):
             return
-        solution = solution + size / bend * change
-        residual = residual - size / bend * image
-        yield solution, residual
-        size, previous = residual.dot(residual), size
-        search = residual + size / previous * search
+        length = error / bend
+        solution, residual = solution + length * search, residual - length * image
+        guess = solve_with(guide, residual)
+        error, previous = float(residual.dot(guess)), error
+        search = guess + error / previous * search

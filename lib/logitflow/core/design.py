@@ -7,9 +7,9 @@ its own means, scales and levels, and how a fit leaves out a column, on the same
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -27,6 +27,8 @@ NARROW = 64  # columns, below which that never matters
 
 # From some rows and their scores Xθ, to a value r for each of them and one number to add up.
 Visit = Callable[[slice, Array], tuple[Array, float]]
+Product = Callable[[Array], Array]
+Result = TypeVar("Result")
 
 
 class Design:
@@ -40,14 +42,11 @@ class Design:
         self.width = ends[-1]  # before T
         self.size: int = self.width if recombination is None else recombination.shape[1]
         self.entries = 1 + sum(block.entries for block in blocks)
+        self.is_sparse = self.width > max(NARROW, SPARSE_COST * self.entries)  # dense would waste
+        self._length = len(blocks[0])
 
     def __len__(self) -> int:
-        return len(self.blocks[0])
-
-    @property
-    def is_sparse(self) -> bool:
-        """Would dense rows be mostly a waste?"""
-        return self.width > max(NARROW, SPARSE_COST * self.entries)
+        return self._length
 
     def take(self, rows: Index) -> "Design":
         return Design([block[rows] for block in self.blocks], self.recombination)
@@ -72,37 +71,53 @@ class Design:
             len(self) if rows is None else rows, int(cells / (self.entries + ROW_OVERHEAD))
         )
 
+    def times(self, theta: Array, positions: Array | None = None, precise: bool = False) -> Array:
+        """Xθ, for all rows or those at `positions`. `precise` products survive cancellation."""
+        return np.concatenate(self._pass(theta, lambda _, scores, __: scores, positions, precise))
+
     def sweep(
         self, theta: Array, visit: Visit, positions: Array | None = None, precise: bool = False
     ) -> tuple[Array, float]:
-        """One pass over the rows, or those at `positions`: Xᵀr and the sum of the numbers that
-        `visit` makes from Xθ. `precise` pays for products that survive cancellation."""
-        if positions is None and not precise and self._small is not None:
-            values, number = visit(slice(None), self._small.dot(theta))
-            return values.dot(self._small), number
-        coefficients = theta if precise else self.before(theta)
+        """Xᵀr, and the sum of the numbers that `visit` makes from Xθ. Each part of X is used twice
+        while it is in the cache."""
 
-        def one_part(rows: slice) -> tuple[Array, float]:
-            chosen = rows if positions is None else positions[rows]
-            if precise:
-                matrix = self.take(chosen).matrix()
-                values, number = visit(rows, precise_product(matrix, theta))
-                return precise_product(matrix.T, values), number
-            blocks = [block[chosen] for block in self.blocks]
-            values, number = visit(rows, self._times(blocks, coefficients))
-            return _transposed_times(blocks, values), number
+        def both_ways(rows: slice, scores: Array, transposed: Product) -> tuple[Array, float]:
+            values, number = visit(rows, scores)
+            return transposed(values), number
 
-        parts = self._parts if positions is None else self.parts(len(positions))
-        (sums, total), *others = parallel_map(one_part, parts)
+        (sums, total), *others = self._pass(theta, both_ways, positions, precise)
         for more, number in others:
             sums += more
             total += number
-        return sums if precise else self.after(sums), total
+        return sums if precise or self._is_small(positions) else self.after(sums), total
+
+    def _pass(
+        self,
+        theta: Array,
+        use: Callable[[slice, Array, Product], Result],
+        positions: Array | None,
+        precise: bool,
+    ) -> list[Result]:
+        if self._is_small(positions) and not precise:
+            return [use(slice(None), self._whole.dot(theta), self._whole.T.dot)]
+        coefficients = self.before(theta)
+
+        def one_part(rows: slice) -> Result:
+            chosen = rows if positions is None else positions[rows]
+            if precise:
+                matrix = self.take(chosen).matrix()
+                return use(rows, precise_product(matrix, theta), partial(precise_product, matrix.T))
+            blocks = [block[chosen] for block in self.blocks]
+            return use(rows, self._times(blocks, coefficients), partial(_transposed_times, blocks))
+
+        return parallel_map(
+            one_part, self._parts if positions is None else self.parts(len(positions))
+        )
 
     def transposed_times(self, vector: Array) -> Array:
         """Xᵀr."""
-        if self._small is not None:
-            return vector.dot(self._small)
+        if self._is_small():
+            return vector.dot(self._whole)
         return self.after(self._sum(lambda blocks, rows: _transposed_times(blocks, vector[rows])))
 
     def magnitudes(self, weights: Array, power: int) -> Array:
@@ -126,8 +141,8 @@ class Design:
 
     def dense_rows(self, rows: Index, dtype: type = float) -> Array:
         """A new array."""
-        if self._small is not None:
-            return self._small[rows].astype(dtype)
+        if self._is_small():
+            return self._whole[rows].astype(dtype)
         return self.take(rows).dense(dtype)
 
     def matrix(self) -> Array | sparse.csr_array:
@@ -186,8 +201,11 @@ class Design:
         return self.parts()
 
     @cached_property
-    def _small(self) -> Array | None:
-        return self.dense() if len(self) * self.width <= SMALL_CELLS else None
+    def _whole(self) -> Array:
+        return self.dense()
+
+    def _is_small(self, positions: Array | None = None) -> bool:
+        return positions is None and self._length * self.width <= SMALL_CELLS
 
     def _sum(self, of_part: Callable[[list[Block], slice], Array]) -> Array:
         sums = parallel_map(

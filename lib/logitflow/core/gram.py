@@ -46,8 +46,8 @@ def gram(design: Design, roots: Array, at: Array | None = None, single: bool = F
     def add(total: Array | None, part: slice) -> Array:
         rows = _scaled(design, roots, at, part, np.float32 if single else float)
         if total is None:
-            return (rows.T @ rows).astype(float, copy=False)
-        total += rows.T @ rows
+            return rows.T.dot(rows).astype(float, copy=False)
+        total += rows.T.dot(rows)
         return total
 
     if len(roots) * design.size <= PART_CELLS:

@@ -11,8 +11,8 @@ t = s Xθ its margin, which is positive on its own side of the boundary. Since 1
 
     -y log h - (1 - y) log(1 - h) = log(1 + e⁻ᵗ)      h - y = -s σ(-t)      h (1 - h) = σ(t) σ(-t)
 
-and each of these can be had from e^-|t|, which never overflows. A weight counts a row that many
-times, and an offset is added to its Xθ.
+None of these subtracts nearly equal numbers. A weight counts a row that many times, and an offset
+is added to its Xθ.
 """
 
 import math
@@ -28,16 +28,18 @@ from logitflow.core.design import Design
 from logitflow.core.gram import gram
 from logitflow.runtime import parallel_map, slices
 
+LARGEST_EXPONENT = 700.0  # e⁻ᵗ overflows soon after, but the loss is then -t to the last digit
+FAR_MARGIN = 15.0  # past this, a row has a millionth of the curvature that it could have
+
 
 def loss_and_miss(margins: Array) -> tuple[Array, Array]:
     """Each row's loss log(1 + e⁻ᵗ), and σ(-t): the probability that it gives the wrong class."""
-    tail = np.exp(-np.abs(margins))
-    loss = np.log1p(tail)
-    loss -= np.minimum(margins, 0.0)
-    miss: Array = np.maximum(tail, margins < 0.0)
-    tail += 1.0
-    miss /= tail
-    return loss, miss
+    odds = np.negative(margins)
+    overflows = len(odds) and not np.maximum.reduce(odds) < LARGEST_EXPONENT
+    np.exp(odds.clip(max=LARGEST_EXPONENT) if overflows else odds, out=odds)
+    loss = np.log1p(odds)
+    odds /= 1.0 + odds
+    return np.maximum(loss, -margins) if overflows else loss, odds
 
 
 def variance(margins: Array) -> Array:

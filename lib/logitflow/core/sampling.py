@@ -9,7 +9,7 @@ from logitflow.core.design import Design
 from logitflow.core.objective import Rows
 from logitflow.runtime import parallel_map, slices
 
-ROWS_PER_TERM = 30  # a Hessian from this many is right to about a fifth
+ROWS_PER_TERM = 60  # a Hessian from this many is right to about an eighth
 SHARE = 8  # one row in this many makes a Hessian for about the cost of a pass over X
 FEWEST_ROWS = 1_000  # to draw fewer saves less than the drawing costs
 EVENNESS = 8  # no row's chance is below the average over this, so none stands for very many

@@ -16,7 +16,7 @@ from scipy.linalg import blas
 
 from logitflow.core.arrays import Array
 from logitflow.core.curvature import Curvature, Diagonal, factored, suits_single, worth_factoring
-from logitflow.core.objective import Objective
+from logitflow.core.objective import FAR_MARGIN, Objective
 from logitflow.core.sampling import usual_sample
 from logitflow.solvers.iterate import Iterate
 from logitflow.solvers.line_search import line_search
@@ -28,7 +28,6 @@ FLAT = 1e-290  # yᵀs is positive for a convex J, so a value below this is roun
 # this factor, rests on a few extreme rows that X as a whole says little about.
 PATIENCE, COLLAPSE = 100, 1e-4
 PATIENCE_WHEN_LOST, COLLAPSE_WHEN_LOST = 3, 0.25
-FAR_MARGIN = 15.0  # rows further out on the wrong side still pull, so they must keep some weight
 
 
 def bfgs(objective: Objective, start: Iterate) -> Iterator[Iterate]:

@@ -7,14 +7,12 @@ from typing import NamedTuple
 from scipy.linalg import blas
 
 from logitflow.core.arrays import Array
-from logitflow.core.certificate import UNUSABLE, bound, decrement, slack
 from logitflow.core.curvature import SUSPECT, Curvature
 from logitflow.core.objective import Objective, Point
 from logitflow.runtime import tick
 from logitflow.solvers.iterate import Iterate, Solver
+from logitflow.solvers.judge import Judge
 
-FLAT = 1e-9  # a step that promises less than this share of one row's weight is on a plateau
-SMALL_STEP = 1e-4  # no proof succeeds while a step promises more than this share of J
 PATIENCE = 50  # steps after which a wary descent asks what is wrong
 
 
@@ -50,12 +48,15 @@ def separates(objective: Objective, point: Point) -> bool:
 class Descent:
     """One fit's budget of iterations and its trace, over however many runs it takes."""
 
-    def __init__(self, solver: Solver, max_iter: int, first: Point) -> None:
+    def __init__(
+        self, solver: Solver, max_iter: int, first: Point, judge: Judge | None = None
+    ) -> None:
         self.solver = solver
         self.max_iter = max_iter
         self.history: list[tuple[float, float]] = []
         self.factorisations = 0
         self.method = ""
+        self.judge = judge or Judge()
         self.record(first)
 
     @property
@@ -83,46 +84,32 @@ class Descent:
         prove: bool = True,
     ) -> Ending:
         """A `wary` run stops at the first sign of trouble, for the caller to diagnose."""
-        weights = objective.weights
-        lightest = 1.0 if weights is None else weights.min(where=weights > 0, initial=math.inf)
-        solvers_own, stop = start.curvature, Stop.STALLED
+        judge, stop, solvers_own = self.judge, None, start.curvature
         for steps, last in enumerate(self.solver(objective, start)):
-            point = last.point
-            assert last.curvature is not None
-            if not steps or last.curvature is not solvers_own:
-                self.factorisations += last.curvature is not solvers_own
-                curvature = solvers_own = last.curvature
             if steps:
-                self.record(point)
+                self.record(last.point)
             tick(f"iteration {self.iterations}")
-            promise, allowed = decrement(point, curvature), tolerance * point.cost
-            plateau = FLAT * min(point.cost, lightest / objective.total)
-            if objective.lam == 0 and separates(objective, point):
+            assert last.curvature is not None
+            is_new = last.curvature is not solvers_own
+            if not steps:
+                judge.begin(objective, tolerance, last.curvature, is_new)
+            elif is_new:
+                judge.lend(last.curvature)
+            self.factorisations, solvers_own = self.factorisations + is_new, last.curvature
+            self.method = f"{last.method}, {last.curvature.name}"
+            if objective.lam == 0 and separates(objective, last.point):
                 stop = Stop.SEPARATING
-                break
-            if wary and (curvature.condition > SUSPECT or steps >= PATIENCE):
+            elif wary and (judge.curvature.condition > SUSPECT or steps >= PATIENCE):
                 stop = Stop.SUSPICIOUS
-                break
-            if not prove and promise <= allowed:
-                return Ending(Stop.CONVERGED, last, promise, curvature)
-            loose = slack(curvature)
-            if promise <= plateau or promise * loose <= min(
-                allowed, SMALL_STEP * point.cost / loose
-            ):
-                gap, curvature = bound(objective, point, allowed, curvature)
-                if gap <= allowed:
-                    stop = Stop.CONVERGED
-                    break
-                if wary and gap == math.inf and decrement(point, curvature) <= plateau:
-                    stop = Stop.SUSPICIOUS
-                    break
-            if self.iterations >= self.max_iter:
+            elif judge.is_satisfied(last.point, prove):
+                stop = Stop.CONVERGED
+            elif wary and judge.sees_plateau:
+                stop = Stop.SUSPICIOUS
+            elif self.iterations >= self.max_iter:
                 stop = Stop.MAX_ITER
+            if stop:
                 break
         else:  # the solver can go no further, which may be because it has arrived
-            gap, curvature = bound(objective, point, allowed, None)
-            stop = Stop.CONVERGED if gap <= allowed else stop
-        if stop is not Stop.CONVERGED:
-            gap = decrement(point, curvature) / 2 if curvature.condition <= UNUSABLE else math.inf
-        self.method = f"{last.method}, {(solvers_own or curvature).name}"
-        return Ending(stop, last, gap, curvature)
+            stop = Stop.CONVERGED if judge.proves(last.point, afresh=True) else Stop.STALLED
+        gap = judge.gap if stop is Stop.CONVERGED else judge.estimate(last.point)
+        return Ending(stop, last, gap, judge.curvature)

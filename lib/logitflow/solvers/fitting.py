@@ -11,7 +11,7 @@ import numpy as np
 from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.core.blocks import Dense
-from logitflow.core.certificate import decrement, slack
+from logitflow.core.certificate import decrement
 from logitflow.core.curvature import FEW_TERMS, Factored, suits_single
 from logitflow.core.design import Design
 from logitflow.core.objective import Objective
@@ -19,6 +19,8 @@ from logitflow.solvers import reductions, starts
 from logitflow.solvers.bfgs import bfgs
 from logitflow.solvers.descent import Descent
 from logitflow.solvers.iterate import Iterate, Solver
+from logitflow.solvers.judge import Judge
+from logitflow.solvers.mixing import DEPTH
 from logitflow.solvers.newton import newton
 from logitflow.solvers.reductions import Reduction
 from logitflow.solvers.result import FitResult, as_trace
@@ -26,7 +28,6 @@ from logitflow.solvers.solve import Task, solve
 from logitflow.solvers.starts import Start
 
 SOLVERS: dict[str, Solver] = {"newton": newton, "bfgs": bfgs}
-PATH_MEMORY = 6  # earlier fits that the next one's start is mixed from
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class Fitter:
         self.objective = objective
         self.settings = settings
         self._last: Iterate | None = None
-        self._solved: deque[starts.Solved] = deque(maxlen=min(PATH_MEMORY, objective.design.size))
+        self._judge = Judge()
+        self._solved: deque[starts.Solved] = deque(maxlen=min(DEPTH, objective.design.size))
         self._reduced: dict[Reduction, Fitter] = {}
 
     def fit(self, lam: float, start: Start | None = None) -> FitResult:
@@ -87,7 +89,7 @@ class Fitter:
             descent, first = self._continue(objective, self._last)
         task = Task(descent, self.settings.tolerance, self.settings.explain)
         outcome = solve(task, objective, first)
-        self._last = outcome.last
+        self._last, self._judge = outcome.last, descent.judge
         descent.history[-1] = (outcome.cost, descent.history[-1][1])
         return FitResult(
             theta=outcome.theta + 0.0,  # a copy, and without negative zeros
@@ -126,8 +128,11 @@ class Fitter:
         point, curvature = last.point, last.curvature.with_penalty(objective)
         self._solved.append(starts.Solved(point.theta, point.loss_gradient))
         point = objective.penalised(point.theta, point.margins, point.loss, point.loss_gradient)
-        descent = Descent(SOLVERS[self.settings.solver], self.settings.max_iter, point)
-        if decrement(point, curvature) * slack(curvature) > self.settings.tolerance * point.cost:
+        descent = Descent(SOLVERS[self.settings.solver], self.settings.max_iter, point, self._judge)
+        if (
+            decrement(point, curvature) * self._judge.looseness
+            > self.settings.tolerance * point.cost
+        ):
             guess = starts.from_other_penalties(objective, curvature, self._solved)
             point = descent.better(objective, point, guess)
         return descent, last._replace(point=point, curvature=curvature)

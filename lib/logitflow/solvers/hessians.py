@@ -1,12 +1,11 @@
 """How Newton's method gets H⁻¹∇J. Forming H takes rows x terms² operations and a gradient only
 rows x terms, so the larger X is, the more it pays to make do with less."""
 
+from collections import deque
 from itertools import islice
-
-import numpy as np
+from typing import NamedTuple
 
 from logitflow.core.arrays import Array
-from logitflow.core.certificate import decrement
 from logitflow.core.curvature import (
     Curvature,
     Diagonal,
@@ -14,27 +13,43 @@ from logitflow.core.curvature import (
     conjugate_gradients,
     factored,
     price,
+    solve_with,
     suits_single,
     worth_factoring,
 )
-from logitflow.core.objective import Objective, Point, Rows
+from logitflow.core.objective import FAR_MARGIN, Objective, Point, Rows
 from logitflow.core.sampling import usual_sample
 from logitflow.solvers.iterate import Iterate
+from logitflow.solvers.mixing import DEPTH, mix
+from logitflow.solvers.rescaling import Rescaling
 
 CHEAP = 1_000_000  # rows x terms²: up to here, H costs no more than a few calls of Python
-FAR_MARGIN = 15.0  # past this, a row has a millionth of the curvature that it could have
-BRISK = 0.03  # a step with a good H cuts the decrement to less than this share
-DRIFT = 1.1  # a change in the loss by this factor has moved the rows' weights noticeably
-LOOSEST, TIGHTEST = 0.1, 1e-6  # the share of the decrement that conjugate gradients may leave
-MOST_PASSES = 200  # of conjugate gradients, for one step
+# Passes over X that a new H is worth after one slow step, or once the loss, which the rows' weights
+# follow, has halved.
+AFFORDABLE = 3
+MOVED = 1.01  # a change in the loss by this factor is worth rescaling a dearer H for
+BRISK = 0.15  # a step with a good H cuts the decrement to less than this share
 TROUBLED = 20  # steps after which the problem is a hard one, and shortcuts only mislead
+LONGEST_FIRST_STEP = 2.5  # beyond this the classes all but separate, and the rule below fails
+LOOSEST, TIGHTEST = 0.1, 1e-4  # the share of the decrement that conjugate gradients may leave
+MOST_PASSES = 200  # of conjugate gradients, for one step
+
+
+class Memory(NamedTuple):
+    """What goes with a Hessian to the next λ."""
+
+    loss: float  # where it was formed
+    rescaling: Rescaling | None = None
 
 
 class Exact:
     """The textbook's way: form H at every point, and factor it."""
 
+    method = "Newton"
+
     def __init__(self, objective: Objective, start: Iterate) -> None:
         self.objective = objective
+        self.memory: Memory = start.memory or Memory(start.point.loss)
         self.built_at: Point | None = None
         self._damped_at: Point | None = None
         self.curvature: Curvature
@@ -43,21 +58,17 @@ class Exact:
         else:
             self.curvature = start.curvature
 
-    @property
-    def method(self) -> str:
-        return "Newton"
-
     def model(self, rows: Rows) -> Curvature:
         return Factored.of(self.objective, rows)
 
     def rebuild(self, point: Point, margins: Array | None = None) -> None:
         rows = self.objective.hessian_rows(point.margins if margins is None else margins)
-        self.curvature, self.built_at = self.model(rows), point
+        self.curvature, self.built_at, self.memory = self.model(rows), point, Memory(point.loss)
 
     def solve(self, point: Point) -> Array:
         if self.built_at is not point:
             self.rebuild(point)
-        return self._solve_factored(point)
+        return solve_with(self.curvature, point.gradient * self.objective.total)
 
     def improve(self, point: Point) -> bool:
         """The step has failed. A row far on the wrong side pulls on θ but has no curvature, so the
@@ -68,61 +79,66 @@ class Exact:
         self.rebuild(point, point.margins.clip(-FAR_MARGIN, FAR_MARGIN))
         return True
 
-    def _solve_factored(self, point: Point) -> Array:
-        return self.curvature.unwhiten(self.curvature.whiten(point.gradient * self.objective.total))
-
-    def _solve_iteratively(self, point: Point, rows: Rows, most: int) -> tuple[Array, int]:
-        """With the true H, but only as exactly as the step deserves: far from the optimum, J is not
-        the parabola that H describes. Also gives the number of passes over X."""
-        objective, guide = self.objective, self.curvature
-        promise = decrement(point, guide)
-        enough = promise * objective.total * min(max(promise / point.cost, TIGHTEST), LOOSEST)
-        steps = conjugate_gradients(objective, rows, point.gradient * objective.total, guide)
-        step, passes = self._solve_factored(point), 0
-        for solution, residual in islice(steps, most):
-            step, passes = solution, passes + 1
-            if residual.dot(residual) <= enough:
-                break
-        return step, passes
-
 
 class Reused(Exact):
-    """For a large X: H from a sample of the rows, kept while its steps are brisk. When they are
-    not, it guides conjugate gradients, until those have cost as much as a new H would."""
+    """For a large X: H from a sample of the rows, kept until slow steps have cost as much as a new
+    one would. Stepping from a mix of the last points makes up for most of its error."""
 
     def __init__(self, objective: Objective, start: Iterate) -> None:
         self.sample = usual_sample(objective.design)
         self.single = suits_single(objective)
         self.steps = 0
-        self.spent = 0  # passes of conjugate gradients with this H
-        self.promise = np.inf  # the decrement before the last step
+        self.slow_steps = 0  # with this H
+        self.visited: deque[tuple[Array, Array, Array]] = deque(maxlen=DEPTH)  # likewise
         super().__init__(objective, start)
+        self._name()
 
-    @property
-    def method(self) -> str:
-        return f"Newton, {'reused' if self.curvature.rows.positions is None else 'sampled'} Hessian"
+    def _name(self) -> None:
+        sampled = self.curvature.rows.positions is not None
+        self.method = f"Newton, {'sampled' if sampled else 'reused'} Hessian"
 
     def model(self, rows: Rows) -> Curvature:
-        found = factored(self.objective, rows, self.sample, self.single)
-        self.single, self.spent = found.single, 0
+        self.curvature = found = factored(self.objective, rows, self.sample, self.single)
+        self.single, self.slow_steps = found.single, 0
+        self.visited.clear()
+        self._name()
         return found
 
     def solve(self, point: Point) -> Array:
         self.steps += 1
+        gradient = point.gradient * self.objective.total
+        whitened = self.curvature.whiten(gradient)
+        if self.built_at is not point and self._renew(point, whitened):
+            whitened = self.curvature.whiten(gradient)
+        if not point.theta.any():
+            # The first step from 0 is a least-squares fit whose R² is the decrement. For normally
+            # distributed classes, the optimum is 1 / (1 - R²) times as far.
+            unexplained = 1 - whitened.dot(whitened) / self.objective.total
+            return self.curvature.unwhiten(whitened) / max(unexplained, 1 / LONGEST_FIRST_STEP)
+        self.visited.append((point.theta, gradient, whitened))
+        shift, rest = mix(*zip(*self.visited, strict=True))
+        step = self._inverse_times(rest) - shift
+        return step if step.dot(gradient) > 0 else self._inverse_times(gradient)
+
+    def _renew(self, point: Point, whitened: Array) -> bool:
+        """Form H again if that pays, or else keep it to scale."""
+        before = self.visited[-1][2] if self.visited else None
+        slow = before is not None and whitened.dot(whitened) > BRISK * before.dot(before)
+        self.slow_steps += slow
+        loss, rescaling = self.memory
         cost = price(self.objective, self.sample)
-        if self.built_at is not point:
-            slow = decrement(point, self.curvature) > BRISK * self.promise
-            if self.steps > TROUBLED or (slow and cost <= self.spent + 2):
-                self.sample *= 2 if self.steps > 4 else 1
-                self.rebuild(point)
-            elif slow or self.spent:
-                rows = self.objective.hessian_rows(point.margins)
-                step, passes = self._solve_iteratively(point, rows, int(cost) + 1)
-                self.spent += passes
-                self.promise = decrement(point, self.curvature)
-                return step
-        self.promise = decrement(point, self.curvature)
-        return self._solve_factored(point)
+        outdated = _differ(point.loss, loss, 1 + cost / AFFORDABLE)
+        if outdated or self.steps > TROUBLED or (slow and cost <= AFFORDABLE + self.slow_steps):
+            self.sample *= 1 if outdated else 2  # the sample may be what made it slow
+            self.rebuild(point)
+            return True
+        if cost > AFFORDABLE and _differ(point.loss, rescaling.loss if rescaling else loss, MOVED):
+            self.memory = Memory(loss, Rescaling.at(self.objective, point, self.curvature))
+        return False
+
+    def _inverse_times(self, vector: Array) -> Array:
+        product, rescaling = solve_with(self.curvature, vector), self.memory.rescaling
+        return rescaling.corrected(product, vector) if rescaling else product
 
     def improve(self, point: Point) -> bool:
         if self.built_at is point and self.curvature.rows.positions is None:
@@ -135,24 +151,35 @@ class Reused(Exact):
 class MatrixFree(Exact):
     """For terms too many to factor: conjugate gradients need only products with H."""
 
-    @property
-    def method(self) -> str:
-        return "Newton-CG"
+    method = "Newton-CG"
 
     def model(self, rows: Rows) -> Curvature:
         return Diagonal.of(self.objective, rows)
 
     def solve(self, point: Point) -> Array:
+        """Only as exactly as the step deserves: far from the optimum, J is no parabola."""
         if self.built_at is not point:
             self.rebuild(point)
-        return self._solve_iteratively(point, self.curvature.rows, MOST_PASSES)[0]
+        objective, guide = self.objective, self.curvature
+        steps = conjugate_gradients(objective, guide.rows, point.gradient * objective.total, guide)
+        step, first = next(steps)
+        enough = first * min(max(first / objective.total / point.cost, TIGHTEST), LOOSEST)
+        for solution, error in islice(steps, MOST_PASSES):
+            step = solution
+            if error <= enough:
+                break
+        return step
+
+
+def _differ(first: float, second: float, factor: float) -> bool:
+    return first > factor * second or second > factor * first
+
+
+def is_cheap(objective: Objective) -> bool:
+    return len(objective.design) * objective.design.size**2 <= CHEAP
 
 
 def hessian_for(objective: Objective, start: Iterate) -> Exact:
     if is_cheap(objective):
         return Exact(objective, start)
     return (Reused if worth_factoring(objective) else MatrixFree)(objective, start)
-
-
-def is_cheap(objective: Objective) -> bool:
-    return len(objective.design) * objective.design.size**2 <= CHEAP

@@ -13,7 +13,7 @@ def newton(objective: Objective, start: Iterate) -> Iterator[Iterate]:
     hessian = hessian_for(objective, start)  # the exact H, unless X is large
     steps = 0
     while True:
-        yield Iterate(point, hessian.curvature, hessian.method)
+        yield Iterate(point, hessian.curvature, hessian.method, hessian.memory)
         step = hessian.solve(point)  # H⁻¹∇J
         while not (found := line_search(objective, point, -step, steps)):
             if not hessian.improve(point):

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from logitflow.core.arrays import Array
-from logitflow.core.curvature import Curvature, suits_single, worth_factoring
+from logitflow.core.curvature import Curvature, solve_with, suits_single, worth_factoring
 from logitflow.core.design import Design
 from logitflow.core.gram import gram
 from logitflow.core.objective import Objective, variance
@@ -15,13 +14,13 @@ from logitflow.core.sampling import draw
 from logitflow.solvers.descent import Descent, Stop
 from logitflow.solvers.hessians import is_cheap
 from logitflow.solvers.iterate import Iterate, Solver
+from logitflow.solvers.mixing import mix
 
 LARGE = 1_000_000  # cells of X, below which a pass costs too little to be worth saving
 # A miniature has one row in so many, but enough for each term and in all to be close. It must
 # leave a saving, and needs no more accuracy or steps than its own sampling error deserves.
 ONE_IN, ROWS_PER_TERM, FEWEST_ROWS, LEAST_SAVING = 40, 50, 3_000, 8
 ROUGHLY, FEW_STEPS = 1e-3, 25
-NEARLY_PARALLEL = 1e-13  # a ridge for mixing the path's last points
 SHARED_CELLS = 50_000_000  # the most that the folds' Hessians may take together
 
 
@@ -46,7 +45,7 @@ def from_miniature(objective: Objective, solver: Solver) -> Array | None:
         return None
     positive = objective.signs > 0
     share = float(np.average(positive, weights=objective.weights))
-    at, weights = draw(objective.weighted(np.where(positive, 1 - share, share)), wanted)
+    at, weights = draw(objective.weighted(share + positive * (1 - 2 * share)), wanted)
     assert at is not None
     offset = None if objective.offset is None else objective.offset[at]
     small = Objective.of(
@@ -60,21 +59,12 @@ def from_miniature(objective: Objective, solver: Solver) -> Array | None:
 
 
 def from_other_penalties(objective: Objective, guide: Curvature, solved: Sequence[Solved]) -> Array:
-    """Extrapolate along the path (Anderson mixing). Each earlier θ has a known gradient at this λ
-    too, so take the mix of them whose gradient is least, and a step downhill from there."""
-    thetas = np.array([each.theta for each in solved])
+    """Extrapolate along the path: each earlier θ has a known gradient at this λ too."""
+    thetas = [each.theta for each in solved]
     gradients = np.array([each.loss_gradient for each in solved]) * objective.total
-    gradients[:, 1:] += objective.lam * thetas[:, 1:]
-    whitened = np.array([guide.whiten(gradient) for gradient in gradients])
-    theta, rest = thetas[-1], whitened[-1]
-    if len(solved) > 1:
-        changes = whitened[:-1] - rest
-        normal = changes @ changes.T
-        normal.reshape(-1)[:: len(solved)] *= 1 + NEARLY_PARALLEL
-        _, shares, failed = lapack.dposv(normal, changes @ rest)
-        if not failed:
-            theta, rest = theta - shares @ (thetas[:-1] - theta), rest - shares @ changes
-    return theta - guide.unwhiten(rest)
+    gradients[:, 1:] += objective.lam * np.array(thetas)[:, 1:]
+    shift, gradient = mix(thetas, list(gradients), [guide.whiten(each) for each in gradients])
+    return thetas[-1] + shift - solve_with(guide, gradient)
 
 
 def for_folds(
