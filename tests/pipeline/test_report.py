@@ -4,6 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from helpers import Project, points
 from logitflow.figures.sheet import _families
@@ -118,7 +119,9 @@ def test_names_stay_text_in_spreadsheets(run):
 def test_chinese_gets_a_font_that_has_it():
     if not shutil.which("fc-list") or not subprocess.getoutput("fc-list :lang=zh"):
         pytest.skip("no Chinese font is installed")
-    assert len(_families(["年龄", "λ"])) == 2
+    assert _families(["λ"]) == ["DejaVu Sans"]
+    fonts = [get_font(findfont(FontProperties(family=[name]))) for name in _families(["年龄", "λ"])]
+    assert any(font.get_char_index(ord("龄")) for font in fonts)
 
 
 def test_snakemakes_own_report_has_the_figures_and_captions(project):

@@ -45,11 +45,6 @@ def test_a_dry_run_gives_the_true_reason(finished):
     assert "rule load" not in output and "Forced" not in output
 
 
-def test_snakemakes_own_report(finished):
-    finished.run("--report", "report.html")
-    assert "boundary" in (finished.folder / "report.html").read_text("utf-8")
-
-
 @pytest.mark.parametrize("name", [MODEL, "d/best/model.json"])
 def test_a_truncated_model_is_named_and_then_rebuilt(finished, original, name):
     path = finished.results / name

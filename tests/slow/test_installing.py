@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tomllib
 
 import pandas as pd
 import pytest
@@ -36,3 +37,18 @@ def test_an_installed_package_runs_a_project(tmp_path, source):
     )
     assert pd.read_csv(tmp_path / "out.csv").probability.count() == 240
     assert (tmp_path / "project/results/report.html").exists()
+    run("snakemake", "--report", "snakemake.html", cwd=tmp_path / "project")
+    assert "lambda_curve.png" in (tmp_path / "project/snakemake.html").read_text("utf-8")
+
+
+def test_the_lowest_declared_versions_suffice(tmp_path):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    lowest = [each.replace(">=", "==") for each in declared]
+    tools = ["hypothesis", "mpmath", "openpyxl", "pyarrow", "pytest", "pytest-timeout"]
+    peers = ["scikit-learn", "statsmodels"]
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+    python = tmp_path / "env/bin/python"
+    subprocess.run([python, "-m", "pip", "install", "-q", *lowest, *tools, *peers], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-q", "--no-deps", ROOT], check=True)
+    pipeline = [f"tests/pipeline/test_{name}.py" for name in ("download", "internals", "commands")]
+    subprocess.run([python, "-m", "pytest", "-q", "tests/library", *pipeline], cwd=ROOT, check=True)

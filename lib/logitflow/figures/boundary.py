@@ -16,7 +16,7 @@ from logitflow.core.prediction import sigmoid
 from logitflow.data.columns import Columns
 from logitflow.evaluation.results import Cell
 from logitflow.figures.points import Legend, Points, padded
-from logitflow.figures.sheet import GREY, INK, LINE_STYLES, Sheet, sheet
+from logitflow.figures.sheet import GREY, INK, LINE_STYLES, sheet
 from logitflow.models.model import Model
 from logitflow.names import lambda_name
 
@@ -107,22 +107,6 @@ def _draw(axes: Axes, points: Points, models: Sequence[Model], scale: float = 1.
     return (_plane if _is_plane(points) else _curve)(axes, points, models, scale)
 
 
-def _colour_key(page: Sheet, left: float, bottom: float, height: float, title: str) -> None:
-    """Drawn by hand: a colorbar is a second set of axes, and costs as much as the first."""
-    for band, shade in enumerate(_SHADES):
-        page.box(
-            left,
-            bottom + height * band / len(_SHADES),
-            0.13,
-            height / len(_SHADES),
-            facecolor=shade,
-        )
-    page.box(left, bottom, 0.13, height, fill=False, edgecolor=GREY, linewidth=0.6)
-    for mark in (0, 0.5, 1):
-        page.text(left + 0.18, bottom + height * mark, f"{mark:g}", size=8.5, va="center")
-    page.text(left + 0.48, bottom + height / 2, title, rotation=90, va="center")
-
-
 def draw_boundary(path: Path, points: Points, models: Sequence[Model]) -> None:
     """The first model gives the shading or the score."""
     lead = models[0]
@@ -130,7 +114,7 @@ def draw_boundary(path: Path, points: Points, models: Sequence[Model]) -> None:
         axes = page.axes(0.85, 0.9, 4.65 if _is_plane(points) else 5.25, 3.2, *_axis_names(points))
         legend = _draw(axes, points, models)
         if _is_plane(points):
-            _colour_key(page, 5.62, 0.9, 3.2, f"P({points.classes[1][:36]})")
+            page.colour_bar((5.62, 0.9, 0.13, 3.2), _SHADES, f"P({points.classes[1][:36]})")
         details = [
             f"Boundary at probability {lead.threshold:.3g}"
             if _is_plane(points)

@@ -1,9 +1,11 @@
 """A sheet to draw on, with the shared style. Layouts are fixed: measuring text is slow."""
 
+import logging
+import re
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,9 @@ from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
@@ -43,50 +46,31 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 8.5,
 }
-_FALLBACK_FONTS = (
-    "notosanscjk-regular",
-    "sourcehansans",
-    "wqy",
-    "pingfang",
-    "msyh",
-    "simhei",
-    "unicode",
-    "fallback",
+# Families that have the scripts which DejaVu Sans lacks, on Linux and macOS.
+_FALLBACK_FONTS = re.compile(
+    r"Noto Sans|Source Han Sans|WenQuanYi|Droid Sans|Lohit|PingFang|Hiragino Sans|Arial Unicode"
+    r"|Microsoft YaHei|SimHei"
 )
 
 # Matplotlib's settings and caches are process-wide, and jobs share the process.
 _DRAWING = threading.Lock()
 # Without a font for a name's script there is nothing better to draw, and nothing to say per glyph.
 warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # nor if one has no bold
 
 
 @cache
-def _font_with(character: str) -> str | None:
-    for path in _font_files():
-        with suppress(RuntimeError, OSError):
-            font = font_manager.get_font(path)
-            if font.get_char_index(ord(character)) and font.scalable:
-                _register(str(path))
-                return font.family_name
-    return None
-
-
-@cache
-def _font_files() -> list[str]:
-    """Matplotlib's list of fonts dates from its first run, so look at those installed now."""
-
-    def rank(path: str) -> tuple[bool, str]:
-        return not any(word in Path(path).name.lower() for word in _FALLBACK_FONTS), path
-
-    return [font_manager.findfont("DejaVu Sans"), *sorted(font_manager.findSystemFonts(), key=rank)]
-
-
-_register = cache(font_manager.fontManager.addfont)
+def _fallback_families() -> list[str]:
+    fonts = font_manager.fontManager
+    fonts.ttflist = font_manager.FontManager().ttflist  # its saved list dates from its first run
+    return sorted(filter(_FALLBACK_FONTS.match, fonts.get_font_names()))
 
 
 def _families(words: Iterable[str]) -> list[str]:
-    unusual = sorted({character for word in words for character in word if not character.isascii()})
-    return list(dict.fromkeys(["DejaVu Sans", *filter(None, map(_font_with, unusual))]))
+    """Matplotlib takes each character from the first family that has it."""
+    usual = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    suffices = all(usual.get_char_index(ord(each)) for each in "".join(words) if not each.isascii())
+    return ["DejaVu Sans", *([] if suffices else _fallback_families())]
 
 
 class Sheet:
@@ -117,9 +101,11 @@ class Sheet:
         if words:
             self.figure.text(left / self.width, bottom / self.height, words, **style)
 
-    def box(self, left: float, bottom: float, width: float, height: float, **style: Any) -> None:
-        inches = self.figure.dpi_scale_trans
-        self.figure.add_artist(Rectangle((left, bottom), width, height, transform=inches, **style))
+    def colour_bar(self, box: Sequence[float], shades: Any, title: str) -> None:
+        """Equal bands from 0 to 1, in the box (left, bottom, width, height)."""
+        axes = self.figure.add_axes(tuple(np.divide(box, (self.width, self.height) * 2)))
+        scale = ScalarMappable(Normalize(0, 1), ListedColormap(shades))
+        self.figure.colorbar(scale, axes, ticks=[0, 0.5, 1], format="%g", label=title)
 
     def heading(self, title: str, detail: str = "") -> None:
         self.text(
@@ -147,19 +133,8 @@ def sheet(path: Path, width: float, height: float, words: Iterable[str]) -> Iter
         canvas = FigureCanvasAgg(page.figure)
         canvas.draw()
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
-    _with_palette(image).save(path, "PNG", dpi=(DPI, DPI))
-
-
-def _with_palette(image: Image.Image) -> Image.Image:
-    """A third of the bytes, which is what keeps a report small enough to send. The flat colours
-    stay exact; only the soft edges of lines and letters are rounded."""
-    counts: Any = image.getcolors(image.width * image.height)
-    flat = np.array([colour for count, colour in sorted(counts, reverse=True)[:24] if count > 1500])
-    edges = np.array(image.quantize(232, Image.Quantize.FASTOCTREE).getpalette()).reshape(-1, 3)
-    apart = np.abs(edges[:, None] - flat).max(axis=2).min(axis=1) > 8
-    palette = Image.new("P", (1, 1))
-    palette.putpalette(np.vstack([flat, edges[apart]]).ravel().tolist())
-    return image.quantize(palette=palette, dither=Image.Dither.NONE)
+    # A palette takes a third of the bytes, which keeps a report small enough to send.
+    image.quantize().save(path, "PNG", dpi=(DPI, DPI))
 
 
 def power_of_ten(exponent: int) -> str:
