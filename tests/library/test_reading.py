@@ -71,6 +71,7 @@ FORMS = {
     "comments": "\n".join(
         ["# made by hand", HEAD, *BODY[:9], "# a, b, c, d, e", "#later", *BODY[9:]]
     ),
+    "a row of units": "\n".join([HEAD, ",(years),EUR,,", *BODY]),
     "a footer": CLEAN + "\nSource: CRM export\n\x1a",
     "an index column": TABLE.to_csv(),
     "a printed DataFrame": TABLE.to_string(),

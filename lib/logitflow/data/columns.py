@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.errors import InputError
+from logitflow.errors import InputError, setting
 from logitflow.names import fold_case, listing, printable
 from logitflow.tables.cells import is_number, level_key
 from logitflow.tables.column import Cells
@@ -93,7 +93,8 @@ def case_matters(table: Table, name: str, coder: Coder) -> bool:
         raise InputError(
             f"{table.path}: column `{name}` has values that differ only in letter case: "
             f"{listing(f'`{each}`' for each in spellings)}. If they are different "
-            "categories, list the column under `read.match_case`; if not, under `read.ignore_case`."
+            f"categories, list the column under {setting('read.match_case')}; if not, "
+            f"under {setting('read.ignore_case')}."
         )
     return meant
 

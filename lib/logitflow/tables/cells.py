@@ -44,7 +44,7 @@ DATE = (
 
 
 def is_number(cell: str) -> bool:
-    return _ANY_NUMBER.match(cell) is not None
+    return _ANY_NUMBER.match(cell if cell.isascii() else cell.translate(_NARROW)) is not None
 
 
 def level_key(text: str, keep_case: bool = False) -> str:

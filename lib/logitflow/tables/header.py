@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from logitflow.errors import InputError
+from logitflow.errors import InputError, setting
 from logitflow.names import fold_case, listing, printable
 from logitflow.tables.cells import GAPS, is_number
 from logitflow.tables.source import Row, Source, is_comment
@@ -59,6 +59,16 @@ class _Shape:
             return False
         return bool(numbers) or (self.filled(row) > 1 and all(self.recurrences(row)))
 
+    def is_units(self, row: Row) -> bool:
+        """Such as `kg` and `(years)` under the names of the numeric columns, and nothing else."""
+        numbers, words = self.numbers_and_words(row)
+        others = [cell for at, cell in enumerate(row.cells) if at not in self.numeric]
+        is_marked = len(words) > 1 or any(word[0] in "([" for word in words)
+        is_bare = not numbers and set(others) <= {"", "-"}
+        return (
+            is_marked and is_bare and not any(word.lstrip("<>≤≥= ")[:1].isdigit() for word in words)
+        )
+
     def has_row_names(self) -> bool:
         firsts = [row.cells[0] for row in self._rows]
         return (
@@ -96,7 +106,7 @@ def _is_header(source: Source, shape: _Shape, row: Row, names_given: bool) -> bo
         return True
     raise InputError(
         f"{source.path}, {source.place} {row.line}: is `{listing(row.cells, 5)}` a header, or "
-        "data? Set `read.header` to true or false."
+        f"data? Set {setting('read.header')} to true or false."
     )
 
 
@@ -118,9 +128,11 @@ def find_layout(
             raise InputError(
                 f"{source.path}, {source.place} {row.line}: the header has {len(row.cells)} names, "
                 f"but the rows have {shape.width} cells. Name every column, or set "
-                "`read.delimiter`."
+                f"{setting('read.delimiter')}."
             )
-        return Layout(row, row.line + 1 + sum(cell.count("\n") for cell in row.cells), shape.width)
+        below = next((each for each in top if each.line > row.line), None)
+        last = below if below and below is not top[-1] and shape.is_units(below) else row
+        return Layout(row, last.line + 1 + "".join(last.cells).count("\n"), shape.width)
 
     keys = {name_key(name) for name in wanted}
     if keys and header is not False and not all(map(is_number, keys)):

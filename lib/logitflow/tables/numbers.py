@@ -7,6 +7,7 @@ import numpy as np
 
 from logitflow import limits
 from logitflow.core.arrays import Array
+from logitflow.errors import setting
 from logitflow.tables import cells
 from logitflow.tables.column import Cells
 from logitflow.tables.source import Batch
@@ -14,11 +15,13 @@ from logitflow.tables.source import Batch
 if TYPE_CHECKING:
     from logitflow.tables.table import Table
 
-_NOT_A_NUMBER = (
-    "is not a number like the others in its column. Correct or empty the cell. If the column holds "
-    "categories, list it under `categorical`; if the line is not data, start it with #."
-)
-_IN_DOUBT = 'may have decimals or thousands. Set `read.decimal` to "." or ",".'
+
+def _not_a_number() -> str:
+    return (
+        "is not a number like the others in its column. Correct or empty the cell. If the column "
+        f"holds categories, list it under {setting('categorical')}; if the line is not data, start "
+        "it with #."
+    )
 
 
 def _proved_mark(column: Cells) -> str | None:
@@ -88,7 +91,7 @@ class NumberReader:
                 if formatted or mark == ",":
                     values, units = cells.amounts(column, mark), _units(column)
                     if (wrong := np.isnan(values) & ~column.matches(cells.GAP)).any():
-                        self._table.refuse(batch, int(wrong.argmax()), name, _NOT_A_NUMBER)
+                        self._table.refuse(batch, int(wrong.argmax()), name, _not_a_number())
         if units is None and self.units.get(name) == "":
             return values
         units = np.full(len(values), "") if units is None else units
@@ -107,7 +110,7 @@ class NumberReader:
         unit = self.units[name]
         # An amount is the same without its currency sign.
         if (wrong := (telling if unit == "%" else signed) & (units != unit)).any():
-            problem = _NOT_A_NUMBER
+            problem = _not_a_number()
             if name in self.trained:
                 form = f"with {unit}" if unit else "as plain numbers"
                 problem = (
@@ -131,7 +134,8 @@ class NumberReader:
             if not proved and "," not in column[row : row + 1].text()[0] and not self.doubts_points:
                 proved = {"."}
             if len(proved) != 1:
-                self._table.refuse(batch, row, name, _IN_DOUBT)
+                fix = f'Set {setting("read.decimal")} to "." or ",".'
+                self._table.refuse(batch, row, name, f"may have decimals or thousands. {fix}")
             mark = proved.pop()
         self._marks[name] = mark
         return mark

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from logitflow.core.arrays import Array
-from logitflow.errors import InputError
+from logitflow.errors import InputError, setting
 from logitflow.names import counted
 from logitflow.tables.cells import is_number
 from logitflow.tables.column import Cells
@@ -92,6 +92,6 @@ class Source:
                 f"{self.path}, {self.place} {row.line}: {counted(len(row.cells), 'cell')}, but the "
                 f"table has {counted(width, 'column')}. Give every row a cell for each column, "
                 "quote text that contains the separator, and start notes with #. If the "
-                "separator was misjudged, set `read.delimiter`."
+                f"separator was misjudged, set {setting('read.delimiter')}."
             )
         return True

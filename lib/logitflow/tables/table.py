@@ -11,7 +11,7 @@ import numpy as np
 
 from logitflow import limits
 from logitflow.core.arrays import Array
-from logitflow.errors import InputError
+from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing, printable, shorten, suggestion
 from logitflow.runtime import tick
 from logitflow.tables import statistical
@@ -176,7 +176,8 @@ class Table:
     def column(self, batch: Batch, name: str) -> Cells:
         position = self._by_name[name]
         if reason := self.source.unreadable.get(position):
-            raise InputError(f"{self.path}: column `{name}` {reason}. Leave it out with `exclude`.")
+            fix = f"Leave it out with {setting('exclude')}."
+            raise InputError(f"{self.path}: column `{name}` {reason}. {fix}")
         return batch.cells[position]
 
     def sample(self, name: str) -> list[str]:

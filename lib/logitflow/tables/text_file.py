@@ -6,12 +6,12 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import IO, Any, AnyStr
 
-from logitflow.errors import InputError
+from logitflow.errors import InputError, setting
 from logitflow.tables.foreign import refuse_foreign_bytes
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
@@ -56,7 +56,7 @@ class TextFile:
             except (UnicodeError, LookupError) as error:
                 raise InputError(
                     f"{self.path} cannot be read as {self.encoding} text ({error}). "
-                    "Save it as UTF-8, or name its encoding in `read.encoding`."
+                    f"Save it as UTF-8, or name its encoding in {setting('read.encoding')}."
                 ) from None
             except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                 raise InputError(f"{self.path} is damaged ({error}). Export it again.") from None
@@ -97,8 +97,10 @@ class TextFile:
         with self._bytes() as stream:
             sample = stream.read(SAMPLE)
         refuse_foreign_bytes(self.path, sample)
-        if b"\0" not in sample and "\ufffd" not in codecs.utf_8_decode(sample, "replace")[0]:
-            return "utf-8"
+        is_wide = 10 * sample.count(0) > len(sample)  # UTF-16, whose ASCII is valid UTF-8 too
+        with suppress(UnicodeError):
+            if not is_wide and codecs.utf_8_decode(sample):
+                return "utf-8"
         import chardet
 
         guess = chardet.detect(sample, include_encodings=UNICODE + LEGACY, compat_names=False)
@@ -107,8 +109,8 @@ class TextFile:
         if guess["confidence"] < SURE:
             raise InputError(
                 f"{self.path} is not UTF-8, and has too little text to tell its encoding. Save it "
-                "as UTF-8, or set `read.encoding`: cp1252 (Western Europe, the Americas), cp1250 "
-                "(Central Europe), cp1251 (Cyrillic), gb18030 or big5 (Chinese), cp932 (Japanese) "
-                "or cp949 (Korean)."
+                f"as UTF-8, or set {setting('read.encoding')}: cp1252 (Western Europe, the "
+                "Americas), cp1250 (Central Europe), cp1251 (Cyrillic), gb18030 or big5 (Chinese), "
+                "cp932 (Japanese) or cp949 (Korean)."
             )
         return encoding

@@ -6,7 +6,6 @@ A word alone proves nothing, since `Total` may be a kind of surgery. The row's n
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cache
 
 import numpy as np
 
@@ -24,6 +23,7 @@ _ALONE = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
 _NAMED = rf"(?i)^\W*(?:{_WORDS})(?:$|\W)| (?:total|ergebnis|汇总|average)$"
 FOOT = 3  # the last rows, where totals and averages stand
 LEFT = 5  # the first columns, where such a row is named
+TRIED = 20  # rows, enough to see what is usual
 ENOUGH = 5  # rows, below which a sum may come about by chance
 ROUNDING = 0.005  # of a total as a sheet shows it
 
@@ -57,87 +57,98 @@ def _judge(value: float, spans: list[Array]) -> _Cell:
     return _Cell.OUTSIZED if is_outsized and np.count_nonzero(above) > 1 else _Cell.ORDINARY
 
 
+class _Rows:
+    """A batch, beside the one before it, since the rows of a total may start there."""
+
+    def __init__(self, parts: list[Batch], totals: list[int]) -> None:
+        self._parts, self._batch = parts, parts[-1]
+        lines = np.concatenate([part.lines for part in parts])
+        self.earlier = len(lines) - len(self._batch.lines)
+        self._is_data = ~np.isin(lines, totals)
+        self._numbers: dict[int, Array | None] = {}
+
+    def _read(self, at: int) -> Array | None:
+        """A column's numbers, with whichever decimal mark reads more of them."""
+        if not holds_numbers(self._batch.cells[at]):
+            return None
+        columns = [part.cells[at] for part in self._parts]
+        plain = np.concatenate([column.floats() for column in columns])
+        if not np.isnan(plain).any():
+            return plain
+        written = (
+            [each.floats() if each.is_numbers else amounts(each, mark) for each in columns]
+            for mark in ".,"
+        )
+        return min(map(np.concatenate, written), key=lambda values: np.isnan(values).sum())
+
+    def cells(self, row: int) -> Iterator[_Cell]:
+        end = self.earlier + row
+        is_data = self._is_data[:end]
+        start = int(np.flatnonzero(np.r_[True, ~is_data])[-1])
+        for at, column in enumerate(self._batch.cells):
+            if at not in self._numbers:
+                self._numbers[at] = self._read(at)
+            if (values := self._numbers[at]) is not None:
+                yield _judge(values[end], [values[:end][is_data], values[start:end]])
+            else:
+                *above, own = column[max(0, row - TRIED) : row + 1].text()
+                yield _Cell.TEXT if own else _Cell.HOLE if all(above) else _Cell.NOTHING
+
+    def adding_up(self, named: list[int]) -> list[int]:
+        """The named rows that are totals. If most of the first are not, the word is a category."""
+        first = [list(self.cells(row)) for row in named[:TRIED]]
+        agreeing = [cells for cells in first if _agrees(cells)]
+        if 2 * len(agreeing) <= len(first) or not any(_Cell.SUM in cells for cells in agreeing):
+            return []
+        return [row for row in named if _agrees(list(self.cells(row)))]
+
+    def is_foot(self, row: int, beside_totals: bool) -> bool:
+        """At the foot, a word that no other row has needs less: the sums may be out of date."""
+        words = [column[row : row + 1].text()[0] for column in self._batch.cells[:LEFT]]
+        at = next((at for at, word in enumerate(words) if re.search(_NAMED, word)), 0)
+        if self._batch.cells[at].text().count(words[at]) > 1 or self.earlier + row < 2:
+            return False
+        cells = list(self.cells(row))
+        hints = {_Cell.SUM, _Cell.OUTSIZED, _Cell.HOLE} & set(cells)
+        return _agrees(cells) or bool(hints and (beside_totals or _ALONE.fullmatch(words[at])))
+
+
 class Totals:
     """Leaves rows of totals out of a file's batches, which must come in order."""
 
     def __init__(self) -> None:
         self.lines: list[int] = []
-        self._before: list[Batch] = []  # the last batch, since the rows of a total may start there
+        self._before: list[Batch] = []
 
     def without(self, batch: Batch, is_last: bool) -> Batch:
-        found = self._find(batch, is_last) if len(batch.lines) else []
+        with np.errstate(invalid="ignore", over="ignore"):
+            found = sorted(batch.lines[self._find(batch, is_last)].tolist())
         self._before = [batch]
-        if not found:
-            return batch
-        return batch.only(~np.isin(batch.lines, found))
+        self.lines += found
+        return batch.only(~np.isin(batch.lines, found)) if found else batch
 
     def _find(self, batch: Batch, is_last: bool) -> list[int]:
-        size, parts = len(batch.lines), [*self._before, batch]
+        if not (size := len(batch.lines)):
+            return []
         foot = max(0, size - FOOT) if is_last else size
-        named = np.zeros(size, bool)
+        is_named = np.zeros(size, bool)
         for at, column in enumerate(batch.cells[:LEFT]):
             start = foot if at else 0
             if start < size and not column.is_numbers:
-                named[start:] |= column[start:].matches(_NAMED)
-        may_be_bare = is_last and not named[-1] and all(map(_may_end_in_a_sum, batch.cells))
-        if not (may_be_bare or named.any()) or named[:foot].sum() > size / 3:
+                is_named[start:] |= column[start:].matches(_NAMED)
+        may_be_bare = is_last and not is_named[-1] and all(map(_may_end_in_a_sum, batch.cells))
+        if not (may_be_bare or is_named.any()) or is_named[:foot].sum() > size / 3:
             return []
-        lines = np.concatenate([part.lines for part in parts])
-        offset = len(lines) - size
-        is_data = ~np.isin(lines, [*self.lines, *batch.lines[named]])
-
-        @cache
-        def readings(at: int) -> list[Array]:
-            columns = [part.cells[at] for part in parts]
-            if not holds_numbers(batch.cells[at]):
-                return []
-            plain = np.concatenate([column.floats() for column in columns])
-            if not np.isnan(plain).any():
-                return [plain]
-            written = (
-                [each.floats() if each.is_numbers else amounts(each, mark) for each in columns]
-                for mark in ".,"
-            )
-            return sorted(map(np.concatenate, written), key=lambda each: np.isnan(each).sum())
-
-        def cells(row: int) -> Iterator[_Cell]:
-            end = offset + row
-            data = is_data[:end]
-            start = int(np.flatnonzero(np.r_[True, ~data])[-1])
-            for at, column in enumerate(batch.cells):
-                if numbers := readings(at):
-                    values = numbers[0]
-                    yield _judge(values[end], [values[:end][data], values[start:end]])
-                elif column[row : row + 1].text()[0]:
-                    yield _Cell.TEXT
-                else:
-                    yield (
-                        _Cell.HOLE if all(column[max(0, row - 20) : row].text()) else _Cell.NOTHING
-                    )
-
-        rows = np.flatnonzero(named).tolist()
-        # Where the first few rows with such a word are no totals, it is a category.
-        tried = rows[:20]
-        agreeing = [row for row in tried if _agrees(list(cells(row)))]
-        if 2 * len(agreeing) > len(tried) and any(_Cell.SUM in cells(row) for row in agreeing):
-            found = agreeing + [row for row in rows[20:] if _agrees(list(cells(row)))]
-        else:
-            found = []
-        for row in (row for row in rows if row >= foot and row not in found):
-            words = [column[row : row + 1].text()[0] for column in batch.cells[:LEFT]]
-            at = next(at for at, word in enumerate(words) if re.search(_NAMED, word))
-            if batch.cells[at].text().count(words[at]) > 1 or offset + row < 2:
-                continue
-            seen = list(cells(row))
-            hints = {_Cell.SUM, _Cell.OUTSIZED, _Cell.HOLE} & set(seen)
-            if _agrees(seen) or (hints and (found or _ALONE.fullmatch(words[at]))):
+        named = np.flatnonzero(is_named).tolist()
+        rows = _Rows([*self._before, batch], [*self.lines, *batch.lines[named]])
+        found = rows.adding_up(named)
+        for row in named[-FOOT:]:
+            if row >= foot and row not in found and rows.is_foot(row, bool(found)):
                 found.append(row)
         last = size - 1
-        if may_be_bare and _is_bare_total(cells(last), len(lines) - 1, offset > 0):
+        if may_be_bare and _is_bare_total(rows.cells(last), rows.earlier + last, rows.earlier > 0):
             found.append(last)
-        new = sorted(batch.lines[found].tolist())
-        self.lines += new
-        return new
+        return found
 
 
 def _agrees(cells: list[_Cell]) -> bool:
@@ -146,8 +157,8 @@ def _agrees(cells: list[_Cell]) -> bool:
 
 def _may_end_in_a_sum(column: Cells) -> bool:
     """A quick look that clears an ordinary last row: a sum is larger than most of its terms."""
-    *above, last = np.abs(column[-100:].floats()).tolist()
-    return len(above) < 99 or not 0 < last <= np.fmax.reduce(above)
+    *above, last = np.abs(column[-TRIED:].floats()).tolist()
+    return len(column) < 5 * TRIED or not 0 < last <= np.fmax.reduce(above)
 
 
 def _is_bare_total(cells: Iterator[_Cell], rows_above: int, is_long: bool) -> bool:

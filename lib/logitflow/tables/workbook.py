@@ -8,7 +8,7 @@ from zipfile import is_zipfile
 
 import numpy as np
 
-from logitflow.errors import InputError
+from logitflow.errors import InputError, setting
 from logitflow.names import fold_case, listing
 from logitflow.tables.column import Held
 from logitflow.tables.formulas import unworked_formulas
@@ -47,7 +47,7 @@ class Workbook(Source):
         tables = [sheet for sheet in sheets if min(sheet.width, sheet.height) > 1] or sheets[:1]
         if len(tables) != 1:
             raise InputError(
-                f"{path} has the sheets {listing(names)}. Choose one with `read.sheet`."
+                f"{path} has the sheets {listing(names)}. Choose one with {setting('read.sheet')}."
             )
         self._sheet, self._skip = tables[0], options.skip
         self._merged = [] if is_ods else self._sheet.merged_cell_ranges or []
