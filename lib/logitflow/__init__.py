@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from logitflow.core.prediction import accuracy as accuracy
     from logitflow.core.prediction import predict as predict
     from logitflow.core.prediction import predict_proba as predict_proba
-    from logitflow.core.prediction import sigmoid as sigmoid
+    from logitflow.core.sigmoid import sigmoid as sigmoid
     from logitflow.errors import InputError as InputError
     from logitflow.models.model import Model as Model
     from logitflow.models.model import load_model as load_model
@@ -30,7 +30,7 @@ _HOMES = {
     "accuracy": "core.prediction",
     "predict": "core.prediction",
     "predict_proba": "core.prediction",
-    "sigmoid": "core.prediction",
+    "sigmoid": "core.sigmoid",
     "InputError": "errors",
     "Model": "models.model",
     "load_model": "models.model",

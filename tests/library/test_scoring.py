@@ -1,11 +1,15 @@
 """New rows, through the library and through `logitflow predict`."""
 
+import os
+import sys
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from scipy.special import logit
 
+from helpers import command
 from logitflow import InputError
 from logitflow.commands.predict import predict
 from modelling import Study, draw
@@ -100,3 +104,19 @@ def test_score_returns_the_kind_of_table_that_it_was_given(tmp_path):
 
 def test_no_rows_give_no_scores(model):
     assert model.score(loans()[:0]).shape == (0, 7)
+
+
+def test_predict_starts_without_scipy_or_pandas(model, tmp_path):
+    scored_file(model, tmp_path, "share,amount,town\n25,4500,a\n")
+    arguments = ["logitflow", "predict", tmp_path / "model.json", tmp_path / "new.csv"]
+    done = command(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, loaded & {"numpy", "scipy", "pandas"}) == (0, {"numpy"})
+
+
+def test_an_id_cannot_steer_the_terminal(model, tmp_path, capsys, monkeypatch):
+    scored_file(model, tmp_path, "ref,share,amount,town\nx\x1b[2Jy,25,4500,a\n")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    predict(tmp_path / "model.json", tmp_path / "new.csv", None, {})
+    shown = capsys.readouterr().out
+    assert "[2Jy" in shown and "\x1b" not in shown

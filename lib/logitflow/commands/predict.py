@@ -4,17 +4,20 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
+
+import numpy as np
 
 from logitflow.commands.progress import reading_bar
 from logitflow.core.arrays import Array
 from logitflow.errors import InputError
 from logitflow.models.model import load_model
 from logitflow.models.new_rows import Scores
-from logitflow.names import counted
+from logitflow.names import counted, printable
 from logitflow.tables.source import ReadOptions
 from logitflow.tables.writing import write_blocks
 
@@ -52,6 +55,7 @@ def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str
     table = model.open(data, ReadOptions(**read))
     if output and output.exists() and output.samefile(data):
         raise InputError(f"{output} is the data itself. Choose another name for the output.")
+    on_screen = output is None and sys.stdout.isatty()
     noted: Counter[str] = Counter()
     examples: dict[str, str] = {}
 
@@ -64,6 +68,8 @@ def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str
             if rows.any():
                 noted[outcome] += int(rows.sum())
                 examples.setdefault(outcome, scores.first(rows))
+        if on_screen and scores.id is not None:
+            scores = replace(scores, id=np.array(list(map(printable, scores.id)), object))
         return model.tabulate(scores)
 
     with reading_bar(table), _destination(output) as file:

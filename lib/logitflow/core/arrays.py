@@ -4,7 +4,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from logitflow import limits
 from logitflow.errors import InputError
@@ -59,8 +58,10 @@ def _refuse(name: str, row: int, column: int, value: float) -> NoReturn:
     )
 
 
-def as_sparse(values: Any) -> sparse.csr_array:
+def as_sparse(values: Any) -> Any:
     """Any of SciPy's sparse matrices, in rows, and with its values checked."""
+    from scipy import sparse  # slow to load, and scoring a saved model does without it
+
     if values.ndim != 2:
         as_matrix(values.toarray())
     matrix = sparse.csr_array(values)

@@ -9,15 +9,9 @@ from logitflow.core import arrays
 from logitflow.core.arrays import Array
 from logitflow.core.blocks import Dense
 from logitflow.core.design import Design, as_design
+from logitflow.core.sigmoid import sigmoid
 from logitflow.errors import InputError
 from logitflow.runtime import parallel_map
-
-
-def sigmoid(z: ArrayLike) -> Array:
-    """1 / (1 + exp(-z)), without overflow and precise on both tails."""
-    z = np.asarray(z, dtype=float)
-    tail = np.exp(-np.abs(z))
-    return np.maximum(tail, z >= 0) / (1.0 + tail)
 
 
 def scores(theta: Array, X: Array | Design, positions: Array | None = None) -> Array:

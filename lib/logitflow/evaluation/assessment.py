@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from logitflow.core.arrays import Array
 from logitflow.core.design import Design
-from logitflow.core.prediction import scores, sigmoid
+from logitflow.core.prediction import scores
+from logitflow.core.sigmoid import sigmoid
 from logitflow.data.observations import Observations
 from logitflow.errors import InputError
 from logitflow.evaluation.coefficients import term_notes, units

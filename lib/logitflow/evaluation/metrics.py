@@ -10,7 +10,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.core.objective import loss_and_miss
-from logitflow.core.prediction import sigmoid
+from logitflow.core.sigmoid import sigmoid
 from logitflow.data.observations import Observations
 from logitflow.evaluation.records import Confusion, Curves, Metrics
 from logitflow.runtime import parallel_map, slices

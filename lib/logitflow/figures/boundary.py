@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 
 from logitflow.core.arrays import Array
-from logitflow.core.prediction import sigmoid
+from logitflow.core.sigmoid import sigmoid
 from logitflow.data.columns import Columns
 from logitflow.evaluation.results import Cell
 from logitflow.figures.points import Legend, Points, padded

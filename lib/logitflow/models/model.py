@@ -142,7 +142,7 @@ def _as_pandas(columns: dict[str, Array], frame: Any) -> Any:
     def series(values: Array) -> Any:
         if isinstance(values, np.ma.MaskedArray):
             return pd.arrays.IntegerArray(values.data, np.ma.getmaskarray(values))
-        return values.astype(object) if values.dtype.kind == "T" else values
+        return values
 
     index = frame.index if isinstance(frame, pd.DataFrame) else None
     return pd.DataFrame({name: series(values) for name, values in columns.items()}, index)

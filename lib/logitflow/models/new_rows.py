@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.core.prediction import sigmoid
+from logitflow.core.sigmoid import sigmoid
 from logitflow.data.columns import Coder, Columns, gather
 from logitflow.models.saved import SavedModel
 from logitflow.tables.table import Table
@@ -86,6 +86,6 @@ def score_table(saved: SavedModel, theta: Array, table: Table) -> Iterator[Score
             batch.lines,
             probability,
             *_notes(saved, columns, probability),
-            table.column(batch, id_name).strings() if id_name else None,
+            np.array(table.column(batch, id_name).text(), object) if id_name else None,
         )
         first += len(columns)

@@ -1,8 +1,15 @@
+import numpy as np
+
 from logitflow.core.arrays import Array
-from logitflow.core.prediction import scores, sigmoid
+from logitflow.core.prediction import scores
+from logitflow.core.sigmoid import sigmoid
 from logitflow.models.model import load_model
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
+
+# A fit proves about six decimals, and there is such a file for each λ and solver.
+DECIMALS = 12
+TAILS = 7  # log-odds beyond which the last digits say how near 0 or 1 a probability is
 
 
 def run(job: Job) -> None:
@@ -11,6 +18,8 @@ def run(job: Job) -> None:
 
     def block(part: slice) -> list[Array]:
         probability = sigmoid(log_odds[part])
-        return [rows.label[part], probability, (probability >= model.threshold).astype(int)]
+        in_tails = np.abs(log_odds[part]) > TAILS
+        shown = np.where(in_tails, probability, probability.round(DECIMALS))
+        return [rows.label[part], shown, (probability >= model.threshold).astype(int)]
 
     artifacts.export_rows(job, rows, data, ["label", "probability", "predicted"], block)
