@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pandas as pd
 from msgspec.structs import replace
 
-from helpers import points
+from helpers import ROOT, points
 from logitflow.evaluation.checks import check_sweep
 from logitflow.evaluation.results import Cell, Sweep
 from modelling import Study
@@ -104,3 +104,21 @@ def test_a_baseline(project):
         "-0.02",
     ]
     assert "New cells" in markdown
+
+
+def test_a_released_config_and_baseline_open(project):
+    for name in ("config.yaml", "baseline.csv", "customers.csv"):
+        shutil.copy(ROOT / "tests/released/0.1.0" / name, project.folder)
+    project.run("results/checks.json")
+    checks = project.json("checks.json")
+    compared = {
+        (each["dataset"], each["lambda"])
+        for each in checks["checks"]
+        if each["check"].startswith("baseline") and each["actual"] != "the cell has vanished"
+    }
+    assert len(compared) == len(pd.read_csv(project.folder / "baseline.csv"))
+    # These two have no gaps to flag and nothing to scale, so only the ranking within folds is new.
+    changes = [
+        each for each in checks["baseline"]["changes"] if each["dataset"] in ("raw", "words")
+    ]
+    assert {each["metric"] for each in changes} == {"cv_auc", "cv_average_precision"}
