@@ -1,7 +1,5 @@
 """A table's way to a model and its folds, through the library and without Snakemake."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from logitflow.data.dataset import load_dataset
@@ -19,14 +17,11 @@ class Study:
     """By default with the settings that `init` writes."""
 
     def __init__(self, folder, frame, degree=1, standardize=True, missing="impute", **keys):
-        weight = keys.pop("weight", None)
         frame.to_csv(folder / "study.csv", index=False)
         self.dataset = load_dataset(
             DataSpec(str(folder / "study.csv"), label="y", missing=missing, **keys)
         )
         self.rows, self.data = self.dataset.train, self.dataset.description
-        if weight:
-            self.rows = replace(self.rows, weight=frame[weight].to_numpy())
         self.recipe = Recipe.of(
             self.data, degree=degree, standardize=standardize, impute=missing == "impute"
         )

@@ -1,5 +1,6 @@
 """How names and numbers are spelled in paths, files and messages."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -46,6 +47,15 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     words = [shorten(str(item), 60) for item in items]
     more = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + more
+
+
+def as_yaml(value: object) -> str:
+    """A value as it is typed in a config. JSON is YAML; plain words need no quotes."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    if isinstance(value, str) and re.fullmatch(r"-?\w[\w./-]*", value) and value.lower() != "null":
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def counted(count: float, noun: str) -> str:

@@ -107,7 +107,7 @@ def test_gaps_bunched_in_a_rare_class_are_not_dropped_unasked(load):
     ("name", "values", "reason"),
     [
         ("name", [f"person {n}" for n in range(200)], "identifier"),
-        ("customer_id", np.arange(200) * 7 % 50 + 1000, "identifier"),
+        ("customer_id", np.arange(200) * 7 + 1000, "identifier"),
         ("n", np.arange(200), "identifier"),
         ("when", ["2024-03-01", "2024-04-01"] * 100, "dates"),
         ("when", ["1 Mar 2024", "April 2, 2024"] * 100, "dates"),

@@ -94,7 +94,11 @@ $defs:
       columns: { <<: *names, uniqueItems: true, description: a list of different names }
       label: *name
       label_file: *file
-      positive: { type: string, description: one of the two labels }
+      positive:
+        type: [string, array]
+        minItems: 1
+        items: { type: string, description: a label }
+        description: "one of the two labels, or a list such as [2, 3, 4]"
       class_names:
         type: object
         description: "a mapping such as {positive: Accepted, negative: Rejected}"
@@ -107,6 +111,7 @@ $defs:
       categorical: *names
       id: *name
       count: *name
+      weight: *name
       group: *name
       reference:
         type: object
@@ -118,6 +123,14 @@ $defs:
       standardize: { <<: *switch, default: false }
       test_file: *file
       test_fraction: { type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: a number between 0 and 1 }
+      test_from:
+        type: object
+        description: "a mapping such as {column: signup, value: 2026-01-01}"
+        additionalProperties: false
+        required: [column, value]
+        properties:
+          column: *name
+          value: { type: string, minLength: 1, description: a number or a date }
       queries:
         type: object
         default: {}

@@ -2,16 +2,27 @@
 
 import argparse
 import os
-import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import logitflow
-from logitflow.errors import InputError
+from logitflow.errors import InputError, settings_as
 
 _READ_KEYS = ("delimiter", "decimal", "encoding", "header", "sheet", "skip")
 _CASE_KEYS = ("match_case", "ignore_case")  # of init alone: a model remembers
+_COLUMN_KEYS = {
+    "id": "carried into the outputs, and never fitted",
+    "group": "whose rows stay in one fold, such as a patient's visits",
+    "count": "with the number of observations that a row stands for",
+    "weight": "of sampling weights",
+}
+_LIST_KEYS = {
+    "categorical": "fit as categories",
+    "features": "fit beside the others, although it looks like something else",
+    "exclude": "leave out",
+}
 
 
 def _delimiter(text: str) -> str:
@@ -58,8 +69,19 @@ def _parser() -> argparse.ArgumentParser:
     init = commands.add_parser("init", parents=[reading], help=about, description=about)
     init.add_argument("data", type=Path, metavar="DATA", help=data_help)
     init.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
-    init.add_argument("--positive", metavar="VALUE", help="the label whose probability you want")
-    for key, what in (("categorical", "fit as categories"), ("exclude", "leave out")):
+    init.add_argument(
+        "--positive",
+        action="append",
+        metavar="VALUE",
+        help="the label whose probability you want; or several, such as '[2, 3]', against the rest",
+    )
+    init.add_argument("--test", type=Path, metavar="FILE", help="rows to keep for a final score")
+    for key, what in _COLUMN_KEYS.items():
+        init.add_argument(f"--{key}", metavar="COLUMN", help=f"a column {what}")
+    for key, what in (("group", "the rows are independent"), ("weight", "`--count` is no weight")):
+        about = f"{what}, whatever the data suggests"
+        init.add_argument(f"--no-{key}", dest=key, action="store_const", const="false", help=about)
+    for key, what in _LIST_KEYS.items():
         init.add_argument(
             f"--{key}",
             action="append",
@@ -84,16 +106,35 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _labels(given: list[str] | None) -> str | list[str] | None:
+    """One label, or several: from a repeated flag, or from a list as a config has it."""
+    if given is None or len(given) > 1:
+        return given
+    if given[0].startswith("[") and given[0].endswith("]"):
+        import yaml
+
+        with suppress(yaml.YAMLError):
+            return [str(each) for each in yaml.load(given[0], yaml.BaseLoader)]
+    return given[0]
+
+
+def _flags(command: str) -> dict[str, str]:
+    """The flag that stands for each key of a config."""
+    keys = [f"read.{key}" for key in _READ_KEYS + _CASE_KEYS]
+    if command == "init":
+        keys += ["label", "positive", *_COLUMN_KEYS, *_LIST_KEYS]
+    return {key: "--" + key.removeprefix("read.").replace("_", "-") for key in keys}
+
+
 def _run(arguments: argparse.Namespace) -> None:
     given = {key: getattr(arguments, key, None) for key in _READ_KEYS + _CASE_KEYS}
     read = {key: value for key, value in given.items() if value is not None}
     if arguments.command == "init":
         from logitflow.commands.init import init
 
-        choices = {
-            key: getattr(arguments, key) for key in ("label", "positive", "categorical", "exclude")
-        }
-        init(arguments.data, arguments.dir, read=read, **choices)
+        choices = {key: getattr(arguments, key) for key in ("label", *_COLUMN_KEYS, *_LIST_KEYS)}
+        choices |= {"insisted": choices.pop("features"), "positive": _labels(arguments.positive)}
+        init(arguments.data, arguments.dir, arguments.test, read=read, **choices)
     else:
         from logitflow.commands.predict import predict
 
@@ -104,16 +145,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     arguments = _parser().parse_args(argv)
     try:
-        _run(arguments)
+        with settings_as(_flags(arguments.command)):
+            _run(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
-        message = str(error)
-        for key in _READ_KEYS + _CASE_KEYS:
-            message = message.replace(f"`read.{key}`", f"`--{key.replace('_', '-')}`")
-        if arguments.command == "init":
-            message = re.sub("`(categorical|exclude)`", r"`--\1`", message)
-        print(f"Error: {message}", file=sys.stderr)
+        print(f"Error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -85,7 +85,9 @@ class Coder:
 def case_matters(table: Table, name: str, coder: Coder) -> bool:
     """Are the spellings of a training column that differ only in case levels of their own?"""
     for key, matters in (("match_case", True), ("ignore_case", False)):
-        if name in [table.find(each, f"`read.{key}`") for each in getattr(table.options, key)]:
+        if name in [
+            table.find(each, setting(f"read.{key}")) for each in getattr(table.options, key)
+        ]:
             return matters
     counts = coder.variants()
     if (meant := case_is_meant(counts)) is None:

@@ -3,134 +3,138 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
-from logitflow.data.columns import tells_case
-from logitflow.data.description import ClassCounts, ColumnRole, Description, Dropped, HeldOut, Role
-from logitflow.data.labels import Classes, find_classes
+from logitflow.data import held_out
+from logitflow.data.cutoff import Cutoff
+from logitflow.data.description import ColumnRole, Description, Role
+from logitflow.data.groups import find_groups
+from logitflow.data.identifiers import Levels
+from logitflow.data.keys import Key
+from logitflow.data.labels import Labelling, find_labelling
 from logitflow.data.missing import drop_incomplete
+from logitflow.data.multipliers import ask_about_count, ask_about_features
 from logitflow.data.observations import Observations
-from logitflow.data.roles import Roles, assign_roles
-from logitflow.data.scanning import Scan, add_labels_from_file, scan_table
+from logitflow.data.roles import Plan, Roles, plan_roles
+from logitflow.data.scanning import scan_table, with_labels_from_file
 from logitflow.data.screening import describe_features
-from logitflow.data.spec import DataSpec
-from logitflow.data.splits import smallest_class, split
-from logitflow.errors import InputError
-from logitflow.names import listing
+from logitflow.data.settling import Settled, settle
+from logitflow.data.spec import OFF, DataSpec
+from logitflow.data.splits import smallest_class
+from logitflow.data.suspects import Reason
+from logitflow.errors import InputError, setting
+from logitflow.names import counted, listing
 from logitflow.tables.table import Table
-
-FEATURE: Role = "feature"
 
 
 @dataclass(frozen=True)
 class Dataset:
     train: Observations
     test: Observations
-    ids: pl.DataFrame  # `train` and `test` hold the id of each data row of their file
+    ids: dict[str, Key | None]  # `train` and `test` have the id of each data row of their file
     description: Description
+    roles: Roles
+    labelling: Labelling
+    left_out: dict[str, Reason]  # the columns that were set aside unasked
 
 
-def _cleaned(
-    scan: Scan, roles: Roles, classes: Classes, spec: DataSpec, path: str
-) -> tuple[Observations, list[Dropped], list[str]]:
-    rows = replace(scan.rows, label=classes.labels(scan.rows.label, scan.label_levels, path))
-    return drop_incomplete(rows, roles.numeric, classes, spec.missing, path)
-
-
-def _hold_out(rows: Observations, fraction: float, seed: int) -> list[Observations]:
-    if smallest_class(rows) < 2:
-        raise InputError(
-            "`test_fraction` needs at least two rows, or groups, of each class. Remove it."
-        )
-    parts = split(rows, [1 - fraction, fraction], seed)
-    return [
-        replace(rows, count=None if rows.count is None else part.astype(np.int64))[part > 0]
-        for part in parts
+def _role_notes(table: Table, plan: Plan, settled: Settled) -> list[str]:
+    """What was decided that the config does not say."""
+    roles, notes = settled.roles, []
+    for name, codes in settled.subjects.items():
+        if name != plan.roles.group:
+            values = counted(Levels(codes, settled.rows).count, "value")
+            notes.append(
+                f"`{name}` is an identifier that repeats ({values} in {len(codes):,} rows), so it "
+                "is a group: it is not fitted, and the rows of each value stay in one fold. To "
+                f"fit it instead, list it under {setting('categorical')}."
+            )
+    notes += [
+        f"Left out `{name}`: it {reason.text}."
+        for name, reason in settled.left_out.items()
+        if name not in settled.subjects
     ]
+    notes += [
+        f"`{name}` is named like a code, so its numbers are fitted as categories."
+        for name in roles.categorical
+        if name in table.numeric - plan.insisted
+    ]
+    used = {*roles.numeric, *roles.categorical, roles.label, roles.id, roles.group}
+    if unnamed := sorted(table.unnamed - used):
+        names = listing(f"`{each}`" for each in unnamed)
+        notes.append(f"Left out, having no name in the header: {names}.")
+    return notes + settled.notes
 
 
-def _class_counts(rows: Observations) -> ClassCounts:
-    return ClassCounts(rows.total(rows.label == 1), rows.total(rows.label == 0))
-
-
-def _held_out(rows: Observations) -> HeldOut:
-    return HeldOut(rows=rows.total(), class_counts=_class_counts(rows), levels=rows.columns.levels)
+def _columns(table: Table, roles: Roles) -> list[ColumnRole]:
+    role_of: dict[str | None, Role] = {roles.test_from: "test_from", roles.id: "id"}
+    role_of |= {roles.count: "count", roles.weight: "weight", roles.group: "group"}
+    role_of[roles.label] = "label"
+    for name in roles.numeric + roles.categorical:
+        role_of[name] = "feature"
+    numeric = (table.numeric - set(roles.categorical)) | set(roles.numeric)
+    return [
+        ColumnRole(name, "number" if name in numeric else "text", role_of.get(name, "unused"))
+        for name in table.columns
+    ]
 
 
 def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
     """`table` is the main file, if it is open already."""
     table = table or spec.open(spec.path)
-    roles = assign_roles(table, spec)
-    scan = scan_table(table, roles)
-    label = roles.label or add_labels_from_file(scan, str(spec.label_file), spec)
-    classes = find_classes(label, scan.rows.label, scan.label_levels, spec)
-    train, dropped, notes = _cleaned(scan, roles, classes, spec, spec.path)
-    test, ids = train[:0], {"train": scan.ids, "test": scan.ids[:0]}
-    held_out = None
+    plan = plan_roles(table, spec)
+    cutoff = None
+    if spec.test_from and plan.roles.test_from:
+        cutoff = Cutoff(table, plan.roles.test_from, spec.test_from["value"])
+    scan, label = scan_table(table, plan.roles, cutoff=cutoff), plan.roles.label
+    if label is None:
+        scan, label = with_labels_from_file(scan, plan.roles.id, spec)
+    labelling = find_labelling(label, scan.rows.label, scan.label_levels, spec)
+    labels = labelling.labels(scan.rows.label, scan.label_levels, spec.path)
+    settled = settle(table, plan, replace(scan.rows, label=labels), scan.keys, spec)
+    rows, roles = settled.rows, settled.roles
+
+    doubted = set(roles.numeric) - plan.insisted
+    ask_about_features(replace(rows, label=scan.rows.label), roles.numeric, doubted, spec.path)
+    if roles.count and spec.weight is None:
+        ask_about_count(rows, roles.count, spec.path)
+    notes = _role_notes(table, plan, settled)
+    if spec.group != OFF or settled.subjects:
+        groups, group_notes = find_groups(rows, settled.subjects)
+        rows, notes = replace(rows, group=groups), notes + group_notes
+    rows, dropped, gap_notes = drop_incomplete(
+        rows, roles.numeric, labelling.classes, spec.missing, spec.path
+    )
+
     if spec.test_fraction:
-        train, test = _hold_out(train, spec.test_fraction, spec.seed)
-        held_out, ids["test"] = replace(_held_out(test), fraction=spec.test_fraction), scan.ids
+        parts = held_out.by_fraction(rows, spec.test_fraction, spec.seed)
+    elif cutoff:
+        parts = held_out.by_cutoff(rows, cutoff.finish(), spec)
     elif spec.test_file:
-        test_table = spec.open(spec.test_file)
-        keep_case = [tells_case(levels) for levels in scan.rows.columns.levels]
-        test_roles = replace(roles, label=label).found_in(test_table)
-        test_scan = scan_table(test_table, test_roles, keep_case)
-        test, gone, test_notes = _cleaned(test_scan, roles, classes, spec, spec.test_file)
-        held_out = replace(
-            _held_out(test),
-            path=spec.test_file,
-            rows_read=len(test_scan.rows),
-            dropped=tuple(gone),
-            read=test_table.how,
-        )
-        ids["test"] = test_scan.ids
-        notes += test_notes + test_table.notes()
-        if roles.count and test.count is None:
-            notes.append(
-                f"{spec.test_file} has no column `{roles.count}`, so each test row counts once."
-            )
+        parts = held_out.from_file(rows, table, settled, labelling, spec)
+    else:
+        parts = held_out.Parts(rows, rows[:0])
+    train = parts.train
     if not smallest_class(train):
         raise InputError(f"{spec.path}: only one class has rows to train on. Both are needed.")
 
-    features, feature_notes = describe_features(
-        train, {name: table.unit(name) for name in roles.numeric}, roles.categorical
-    )
-    if unnamed := sorted(table.unnamed - {*roles.numeric, *roles.categorical, label, roles.id}):
-        notes.append(
-            f"Left out, having no name in the header: {listing(f'`{each}`' for each in unnamed)}."
-        )
-    notes += table.notes()
-    special: dict[str | None, Role] = {
-        roles.label: "label",
-        roles.id: "id",
-        roles.count: "count",
-        roles.group: "group",
-    }
-    role_of = dict.fromkeys([*roles.numeric, *roles.categorical], FEATURE) | special
-    numeric = (table.numeric - set(roles.categorical)) | set(roles.numeric)
+    units = {name: table.unit(name) for name in roles.numeric}
+    features, feature_notes = describe_features(train, units, roles.categorical)
     description = Description(
         path=spec.path,
         rows_read=len(scan.rows),
         dropped=tuple(dropped),
         read=table.how,
-        columns=[
-            ColumnRole(name, "number" if name in numeric else "text", role_of.get(name, "unused"))
-            for name in table.columns
-        ],
-        label=classes,
+        columns=_columns(table, roles),
+        label=labelling.classes,
         id=roles.id,
+        groups=None if train.group is None else int(np.count_nonzero(np.bincount(train.group))),
         rows=train.total(),
-        class_counts=_class_counts(train),
+        class_counts=held_out.class_counts(train),
         levels=train.columns.levels,
         features=features,
-        test=held_out,
-        notes=notes + feature_notes,
+        test=parts.about,
+        notes=notes + gap_notes + table.notes() + parts.notes + feature_notes,
     )
-    return Dataset(
-        train,
-        test,
-        pl.DataFrame(
-            {key: [pl.Series(each.tolist(), dtype=pl.String)] for key, each in ids.items()}
-        ),
-        description,
-    )
+    own_ids = settled.keys.get(roles.id or "")
+    ids = {"train": own_ids, "test": parts.test_ids if spec.test_file else own_ids}
+    return Dataset(train, parts.test, ids, description, roles, labelling, settled.left_out)

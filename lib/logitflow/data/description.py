@@ -6,7 +6,7 @@ from typing import Literal
 from logitflow.data.labels import Classes
 from logitflow.records import Record
 
-Role = Literal["feature", "label", "id", "count", "weight", "group", "unused"]
+Role = Literal["feature", "label", "id", "count", "weight", "group", "test_from", "unused"]
 HowRead = dict[str, str | bool | int | None]  # its keys depend on the file's format
 
 
@@ -57,6 +57,7 @@ class HeldOut:
     dropped: tuple[Dropped, ...] = ()
     read: HowRead | None = None
     fraction: float | None = None
+    start: str | None = None  # the value of `test_from`
     rows: int
     class_counts: ClassCounts
     levels: list[list[str]]
@@ -71,6 +72,7 @@ class Description:
     columns: list[ColumnRole]
     label: Classes
     id: str | None
+    groups: int | None  # among the training rows, if any must stay together in a fold
     rows: int  # the observations to train on
     class_counts: ClassCounts
     levels: list[list[str]]  # what the codes of each category column stand for

@@ -5,7 +5,7 @@ import numpy as np
 from logitflow.core.arrays import Array
 from logitflow.data.description import CategoryFeature, NumberFeature
 from logitflow.data.observations import Observations
-from logitflow.errors import InputError
+from logitflow.errors import InputError, setting
 from logitflow.names import counted
 from logitflow.tables.cells import GAPS, level_key
 
@@ -54,7 +54,7 @@ def describe_features(
     numeric = list(units)
     for name, values in zip(numeric, rows.columns.numbers.T, strict=True):
         if np.isnan(values[0]) and np.isnan(values).all():
-            raise InputError(f"column `{name}` is empty. Leave it out with `exclude`.")
+            raise InputError(f"column `{name}` is empty. Leave it out with {setting('exclude')}.")
     accuracy = dict(zip(numeric + categorical, lone_accuracies(rows), strict=True))
     features: list[NumberFeature | CategoryFeature] = []
     notes = []

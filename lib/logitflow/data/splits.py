@@ -7,6 +7,8 @@ import numpy as np
 from logitflow.core.arrays import Array
 from logitflow.data.observations import Observations
 
+DEALT_SINGLY = 20_000  # groups; any beyond these are too small to upset the balance
+
 
 def _part_sizes(total: int, shares: Sequence[float], rotation: int) -> Array:
     """Whole sizes, at least 1 where possible. Rotating evens out which parts get the remainder."""
@@ -28,6 +30,10 @@ def _deal_groups(
     order = order[np.argsort(-sizes.max(axis=1)[order], kind="stable")]
     held = [[0.0, 0.0] for _ in shares]
     part_of = np.empty(len(sizes), int)
+    order, small = order[:DEALT_SINGLY], order[DEALT_SINGLY:]
+    # Steps of the golden ratio spread any run of these evenly over the shares.
+    places = np.arange(len(small)) * (5**0.5 - 1) / 2 % 1
+    part_of[small] = np.searchsorted(np.cumsum(shares)[:-1], places)
     for group, (negatives, positives) in zip(order, sizes[order].tolist(), strict=True):
         load = [
             (n * negatives + p * positives) / share

@@ -17,6 +17,7 @@ from logitflow.names import DATASET_NAME, fold_case, lambda_name, listing, sugge
 from logitflow.pipeline.document import LOADER, Document, Keys
 from logitflow.project import WORKFLOW
 
+TEST_KEYS = ("test_file", "test_fraction", "test_from")
 SCHEMA = yaml.load((WORKFLOW.parent / "schemas/config.schema.yaml").read_bytes(), LOADER)
 SOLVERS: list[str] = SCHEMA["$defs"]["solver"]["enum"]
 _DATASET_DEFAULTS = {
@@ -133,8 +134,8 @@ def _dataset(document: Document, name: str, prefixed: Callable[[str], str]) -> d
         "lambdas": _lambdas(dataset["lambdas"]),
         "solvers": list(dict.fromkeys(dataset["solvers"])),
     }
-    if "test_file" in dataset and "test_fraction" in dataset:
-        document.refuse(keys, "has both `test_file` and `test_fraction`. Keep one.")
+    if len(tests := [key for key in TEST_KEYS if key in dataset]) > 1:
+        document.refuse(keys, f"has both `{tests[0]}` and `{tests[1]}`. Keep one.")
     if (
         "test_file" in dataset
         and Path(dataset["test_file"]["path"]).resolve() == Path(dataset["path"]).resolve()

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from logitflow.pipeline.config import Config, files_of
+from logitflow.pipeline.config import TEST_KEYS, Config, files_of
 from logitflow.pipeline.digests import digest, file_digest, whole_code_digest
 
 AUTO_EXPORT_BYTES = 5_000_000
 _READING = (
     "read columns label positive class_names features exclude categorical id count group missing "
-    "test_fraction"
+    "weight test_fraction test_from"
 )
 
 Dataset = Mapping[str, Any]
 
 
 def _has_test(dataset: Dataset) -> bool:
-    return "test_file" in dataset or "test_fraction" in dataset
+    return any(key in dataset for key in TEST_KEYS)
 
 
 # Besides the dataset's own keys, and the methods below.

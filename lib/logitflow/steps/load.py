@@ -1,3 +1,5 @@
+import polars as pl
+
 from logitflow.data.dataset import load_dataset
 from logitflow.data.spec import DataSpec
 from logitflow.errors import InputError
@@ -15,6 +17,12 @@ def run(job: Job) -> None:
     dataset = load_dataset(DataSpec(**job.settings["source"]["spec"]))
     dataset.train.save(job.output["rows"])
     dataset.test.save(job.output["test"])
-    with job.output["ids"].open("wb") as ids:
-        dataset.ids.write_parquet(ids)
+    ids = {
+        part: [pl.Series(key.text() if key and len(rows) else [], dtype=pl.String)]
+        for (part, key), rows in zip(
+            dataset.ids.items(), (dataset.train, dataset.test), strict=True
+        )
+    }
+    with job.output["ids"].open("wb") as file:
+        pl.DataFrame(ids).write_parquet(file)
     write_record(job.output["data"], dataset.description)

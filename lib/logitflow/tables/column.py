@@ -7,6 +7,7 @@ do not survive a fork, so a table that is already in memory never passes through
 import re
 from abc import ABC, abstractmethod
 from functools import cached_property
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,10 @@ class Cells(ABC):
 
     @abstractmethod
     def replace(self, pattern: str, new: str) -> "Cells": ...
+
+    @abstractmethod
+    def hashes(self) -> Array:
+        """A number for each cell, the same in one file for the same text in either letter case."""
 
     def strings(self) -> Array:
         """The text as an array, which takes a quarter of a list's memory."""
@@ -108,6 +113,9 @@ class Parsed(Cells):
     def replace(self, pattern: str, new: str) -> Cells:
         return Parsed(self._stripped.str.replace_all(pattern, new))
 
+    def hashes(self) -> Array:
+        return self._stripped.str.to_lowercase().hash().to_numpy()
+
 
 def _spelling(value: object) -> str:
     if isinstance(value, str):
@@ -168,3 +176,9 @@ class Held(Cells):
     def replace(self, pattern: str, new: str) -> Cells:
         compiled = re.compile(pattern)
         return Held(self._each(lambda cell: compiled.sub(new, cell), object))
+
+    def hashes(self) -> Array:
+        def digest(cell: str) -> int:
+            return int.from_bytes(blake2b(ascii(cell.lower()).encode(), digest_size=8).digest())
+
+        return self._each(digest, np.uint64)

@@ -1,0 +1,103 @@
+"""What a column's name suggests. A name is a hint: the values have to bear it out."""
+
+import re
+from enum import Enum, auto
+
+# Those whom a table follows over several rows.
+_PEOPLE = (
+    "subject|subj|usubj|patient|pat|pt|participant|respondent|person|individual|user|customer|cust"
+    "|client|member|employee|student|pupil|volunteer|applicant|borrower|donor|player|speaker|mrn"
+    "|paciente|cliente|kunde|proband|patienten|kunden|患者|病人|客户|用户|会员|学生|受试者"
+)
+# The same, but alone these words may also name a size or a kind.
+_UNITS = (
+    "child|mother|family|household|hh|account|case|contact|visitor|driver|worker|passenger|animal"
+    "|mouse|rat|dog|cow|bird|litter|herd|firm|company|device|sensor|machine|session|cluster|name"
+)
+# What many rows have in common without being about the same one.
+_KINDS = (
+    "post|postcode|postal|zip|zipcode|plz|product|item|sku|article|brand|model|make|store|shop"
+    "|branch|merchant|town|city|county|district|region|state|country|area|category|cat|type|class"
+    "|kind|level|department|occupation|job|industry|diagnosis|icd|treatment|variety|species"
+    "|邮编|商品|产品|门店|城市"
+)
+_KEY = "id|uuid|guid|identifier|编号"
+_NUMBER = "no|nr|num|number|key|code|ref|name|号"
+
+
+class Hint(Enum):
+    SUBJECT_KEY = auto()  # patient_id, CustomerNo, id
+    PERSON = auto()  # patient
+    UNIT = auto()  # family
+    KIND_KEY = auto()  # StoreID, postcode
+    KIND = auto()  # product
+    KEY = auto()  # loan_id
+    NONE = auto()
+
+
+_HINTS = {
+    Hint.SUBJECT_KEY: (
+        rf"(.* )?({_PEOPLE}|{_UNITS}) ?({_KEY}|{_NUMBER})|({_KEY}) ?({_PEOPLE}|{_UNITS})"
+        r"|id|uuid|guid|id ?(no|nr|num|number|code)|[psu]id|mrn|ssn|seqn|编号"
+    ),
+    Hint.PERSON: _PEOPLE,
+    Hint.UNIT: _UNITS,
+    Hint.KIND_KEY: (
+        rf"(.* )?({_KINDS}) ?({_KEY}|code)|({_KEY}) ?({_KINDS})|(.* )?(zip|plz|sku|邮编)"
+    ),
+    Hint.KIND: rf"(.* )?({_KINDS})( ?(name|no|number|[0-9]+))?",
+    Hint.KEY: r"(.* )?(id|uuid|guid)|id .*|.*编号.*|unnamed [0-9]+",
+}
+_SERIAL = (
+    r"(.* )?(no|nr|num|number|key|code|ref|serial)|.*序号.*|"
+    rf"|(index|idx|row|record|order|invoice|ticket|phone|{_PEOPLE}|case|passenger|account)"
+    r" ?(id|names?|number)?"
+)
+_DATE = r"(.* )?(date|datetime|timestamp|dob)( .*)?|.* at|.*日期.*"
+_COUNT = (
+    r"freq|frequency|frequencies|fweight|freq ?(weight|wt)|n|num|number|counts?|cnt|cases|total"
+    r"|(n|num|number|no|count)( of)? ?(obs|observations|cases|rows|people|persons|patients)"
+    r"|anzahl|häufigkeit|frecuencia|effectif|频数|人数"
+)
+_WEIGHT = r"(weights?|wts?|wgt|wght|wgts)"
+_SAMPLING_WEIGHT = (
+    rf"(.* )?(sample|sampling|samp|smpl?|survey|svy|design|probability|prob|population|pop|case"
+    rf"|analysis|respondent|household|hh|person|raked|raking|calibrated|calibration|expansion"
+    rf"|strat|poststrat|stratification|inclusion|ip|ipw|fnl) ?{_WEIGHT}( .*)?"
+    rf"|{_WEIGHT} ?(sample|sampling|survey|svy|final|design|factor)"
+    r"|[pd]weight|perwt|finalwt|finalwgt|pwgtp|wgtp|wt(mec|int) ?[0-9] ?yr|wtssall|wtfa|llcpwt"
+    r"|pspwght|anweight|asecwt|wtfinl|ipw|iptw|(expansion|raising|grossing|weighting) factor"
+    r"|ponderador|pond[eé]ration|gewichtung(sfaktor)?|.*权重|.*权数"
+)
+
+
+def _is(pattern: str, name: str) -> bool:
+    """Names are compared as lower-case words: `PatientID` and `patient.id` are `patient id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    words = re.findall(r"[^\W_]+", spaced.replace("#", " no ").lower())
+    return re.fullmatch(pattern, " ".join(words)) is not None
+
+
+def hint(name: str) -> Hint:
+    return next((hint for hint, pattern in _HINTS.items() if _is(pattern, name)), Hint.NONE)
+
+
+def names_a_serial(name: str) -> bool:
+    return _is(_SERIAL, name)
+
+
+def names_a_date(name: str) -> bool:
+    return _is(_DATE, name)
+
+
+def names_a_count(name: str) -> bool:
+    return _is(_COUNT, name)
+
+
+def names_a_sampling_weight(name: str) -> bool:
+    return _is(_SAMPLING_WEIGHT, name)
+
+
+def names_some_weight(name: str) -> bool:
+    """Of a body or of a survey: the name does not say."""
+    return _is(rf"(final )?{_WEIGHT}|w|pw|gewicht|poids|peso", name)

@@ -1,0 +1,150 @@
+"""Is a column whose values repeat a category, or does it name the subject of several rows?
+
+A category's levels come back in new data, so a model may learn from them. Subjects do not, and a
+model that is scored on subjects that it was trained on looks better than it is.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+from logitflow.data.column_names import Hint
+from logitflow.data.observations import Observations
+
+FEWEST_GROUPS = 5  # fewer could not fill the folds
+FEW_LEVELS = 10  # fewer than this are a category, unless the name leaves no doubt
+MANY_LEVELS = 30
+FEW_ROWS = 20  # of one level; a subject with more shows in the label or the other columns
+LABEL_ALIKE, COLUMN_ALIKE = 0.9, 0.8  # the share of a variance that lies between the levels
+SAMPLE = 20_000
+COLUMNS_TRIED = 32
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A column's values, and what the rows that share one have in common."""
+
+    codes: Array  # negative where blank
+    rows: Observations  # labelled 1, 0 or, without a label, -1
+    own: int | None = None  # the column's place among the rows' numbers and then categories
+
+    @cached_property
+    def sizes(self) -> Array:
+        sizes = np.bincount(self.codes[self.codes >= 0], minlength=1)
+        return sizes[sizes > 0]
+
+    @property
+    def count(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def size(self) -> float:
+        return float(self.sizes.sum() / max(1, self.count))
+
+    @property
+    def nearly_unique(self) -> bool:
+        filled = self.sizes.sum()
+        return bool(filled >= FEW_LEVELS and self.count > (0.9 if filled < 50 else 0.7) * filled)
+
+    @cached_property
+    def _sample(self) -> tuple[Array, Array]:
+        """Some whole levels: their rows, and their codes counted from 0."""
+        step = max(1, min(len(self.codes) // SAMPLE, self.count // (2 * MANY_LEVELS)))
+        picked = np.flatnonzero((self.codes >= 0) & (self.codes % np.int32(step) == 0))
+        picked = picked[self.rows.label[picked] >= 0]
+        picked = picked[:: len(picked) // (2 * SAMPLE) + 1]
+        return picked, np.unique(self.codes[picked], return_inverse=True)[1]
+
+    def _alike(self, column: Array) -> float | None:
+        """1 if a level fixes the column's value, about 0 if it says nothing; None if unknown."""
+        picked, codes = self._sample
+        values = column[picked].astype(float)
+        known = ~np.isnan(values)
+        values, codes = values[known], codes[known]
+        sizes = np.bincount(codes)
+        freedom = len(values) - np.count_nonzero(sizes)
+        if freedom < FEW_LEVELS or not np.ptp(values):
+            return None
+        means = np.bincount(codes, values) / sizes.clip(1)
+        return float(1 - np.square(values - means[codes]).sum() / freedom / values.var())
+
+    @cached_property
+    def fix_the_label(self) -> bool:
+        picked, codes = self._sample
+        if len(picked) == 0:
+            return False
+        share = self.rows.label[picked].mean()
+        would_differ = (len(picked) - codes.max() - 1) * 2 * share * (1 - share)  # by chance
+        return would_differ >= FEW_LEVELS and (self._alike(self.rows.label) or 0) >= LABEL_ALIKE
+
+    @cached_property
+    def fix_the_columns(self) -> bool:
+        """Are a level's rows near copies in most of the other columns?"""
+        columns = [*self.rows.columns.numbers.T, *self.rows.columns.codes.T]
+        others = [column for at, column in enumerate(columns) if at != self.own]
+        found = (self._alike(column) for column in others[:: len(others) // COLUMNS_TRIED + 1])
+        alike = [each >= COLUMN_ALIKE for each in found if each is not None]
+        return sum(alike) >= max(3, len(alike) / 2)
+
+    @property
+    def are_thin(self) -> bool:
+        """Many levels with a few rows each, and none of the common ones that a category has."""
+        is_flat = self.size <= 5 and self.sizes.max() <= 3 * self.size + 5
+        is_planned = self.size <= FEW_ROWS and self.sizes.var() < self.size / 4
+        return self.count >= MANY_LEVELS and bool(is_flat or is_planned)
+
+
+def are_subjects(levels: Levels, hint: Hint, has_digits: bool) -> bool:
+    """For words, or for numbers that are named as a key."""
+    if levels.size <= 1 or levels.count < FEWEST_GROUPS:
+        return False
+    if hint is Hint.SUBJECT_KEY or (hint is Hint.PERSON and has_digits):
+        return True
+    if levels.count < FEW_LEVELS:
+        return False
+    if hint in (Hint.PERSON, Hint.UNIT) and levels.count >= MANY_LEVELS:
+        return True
+    if hint is Hint.KEY and levels.size < FEW_ROWS:
+        return True
+    if levels.fix_the_label:
+        return levels.count >= 2 * FEW_LEVELS or levels.fix_the_columns
+    if hint in (Hint.KIND, Hint.KIND_KEY):
+        return False
+    if levels.are_thin and not levels.nearly_unique:
+        return True
+    return (hint is not Hint.NONE or levels.size <= FEW_ROWS) and levels.fix_the_columns
+
+
+def numbered_subjects(rows: Observations, at: int, hint: Hint) -> Array | None:
+    """The codes of a numeric feature, if it numbers subjects rather than measures anything."""
+    values = rows.columns.numbers[:, at]
+    first = values[:2000]
+    first = first[~np.isnan(first)]
+    if not len(first) or (first[:20] % 1).any() or (first % 1).any() or first.min() < 0:
+        return None
+    is_named = hint in (Hint.PERSON, Hint.UNIT)
+    if not is_named and (np.ptp(first) < FEW_LEVELS or not _label_follows(rows, values)):
+        return None
+    distinct, codes = np.unique(values, return_inverse=True)
+    levels = Levels(np.where(np.isnan(values), -1, codes), rows, at)
+    distinct = distinct[: levels.count]
+    if levels.size < 1.5:
+        return None
+    is_serial = levels.count >= 0.8 * (np.ptp(distinct) + 1)
+    is_even = levels.sizes.max() <= 3 * levels.size + 5
+    if is_named and (is_serial or is_even) and are_subjects(levels, hint, True):
+        return levels.codes
+    is_long = distinct[0] >= 1e5 and distinct[-1] < 10 * distinct[0] and (distinct % 10).any()
+    is_code = (is_serial or is_long) and levels.count >= 2 * FEW_LEVELS
+    return levels.codes if is_code and levels.fix_the_label and levels.fix_the_columns else None
+
+
+def _label_follows(rows: Observations, values: Array) -> bool:
+    """A quick look: among the first rows, do those with the same value have the same label?"""
+    order = np.argsort(values[:4000])
+    same = np.diff(values[order]) == 0
+    differ = np.count_nonzero(same & (np.diff(rows.label[order]) != 0))
+    share = np.mean(rows.label[order] == 1)
+    return bool(same.any() and differ <= same.sum() * share * (1 - share) / 2)

@@ -1,0 +1,100 @@
+"""Test rows that the model has in effect been trained on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+from logitflow.data.column_names import Hint, hint
+from logitflow.data.columns import Columns, tells_case
+from logitflow.data.keys import Key
+from logitflow.data.observations import Observations
+from logitflow.data.repeats import are_commonplace, fingerprints, has_copies
+from logitflow.tables.cells import GAPS, level_key
+
+DEVIATIONS = 5  # by which the matches must exceed what is expected
+EXCESS = 1.5  # and the factor, since test rows seldom come from quite the same population
+
+
+def _coded_like(train: Columns, test: Columns) -> Columns:
+    """The test columns with the training rows' codes, and further codes for new levels."""
+    codes = np.empty_like(test.codes)
+    for at, (known, found) in enumerate(zip(train.levels, test.levels, strict=True)):
+        keep_case = tells_case(known)
+        code_of = {level_key(level, keep_case): code for code, level in enumerate(known)}
+        keys = (level_key(level, keep_case) for level in found)
+        recoded = [code_of.get(key, len(known) + code) for code, key in enumerate(keys)]
+        codes[:, at] = np.take(recoded, test.codes[:, at])
+    return Columns(test.numbers, codes, train.levels)
+
+
+def _counts(rows: Observations) -> Array:
+    return np.ones(len(rows)) if rows.count is None else rows.count
+
+
+def is_same_table(train: Observations, test: Observations) -> bool:
+    """The same rows, in any order."""
+    if len(train) != len(test):
+        return False
+    theirs = fingerprints(_coded_like(train.columns, test.columns), test.label, _counts(test))
+    ours = fingerprints(train.columns, train.label, _counts(train))
+    return bool(ours.sum() == theirs.sum())
+
+
+def _too_many(matches: float, tested: float, twins: float, trained: float) -> bool:
+    """Were all rows drawn alike, a test row would match a training row as often as a training row
+    matches another (Good–Turing). That needs no model of the columns."""
+    chance = (twins + 1) / (trained + 2)
+    expected = tested * chance
+    spread = np.sqrt(expected * (1 - chance) * (1 + 2 * tested / trained))
+    is_large = matches > EXCESS * expected or EXCESS * (tested - matches) < tested - expected
+    return bool(is_large and matches - expected > DEVIATIONS * spread + 1)
+
+
+def copied_rows(train: Observations, test: Observations) -> Array:
+    """Which test rows match a training row beyond chance."""
+    test = replace(test, columns=_coded_like(train.columns, test.columns))
+    ours, theirs = fingerprints(train.columns), fingerprints(test.columns)
+    ordered = np.sort(ours)
+    matched = ordered[np.searchsorted(ordered, theirs).clip(max=len(ours) - 1)] == theirs
+    if not matched.any():
+        return matched
+    patterns, pattern = np.unique(ours, return_inverse=True)
+    times = np.bincount(pattern, _counts(train))
+    found = np.searchsorted(patterns, theirs).clip(max=len(patterns) - 1)
+    matches, twins = test.total(matched), times[times > 1].sum()
+    if train.count is None and has_copies(train):
+        return matched & ~are_commonplace(times)[found]
+    if _too_many(matches, test.total(), twins, train.total()) or (
+        matches / test.total() > 2 * twins / train.total()
+        and has_copies(_together(train, test[matched]), noticeable=0.0)
+    ):
+        if _is_part_of(train, test):
+            return matched
+        # A row that training holds many times would have come again anyway.
+        return matched & (times[found] <= 2)
+    return np.zeros(len(test), bool)
+
+
+def _together(train: Observations, test: Observations) -> Observations:
+    numbers = np.concatenate([train.columns.numbers, test.columns.numbers])
+    codes = np.concatenate([train.columns.codes, test.columns.codes])
+    label = np.concatenate([train.label, test.label])
+    return Observations(np.arange(len(label)), label, Columns(numbers, codes, []))
+
+
+def _is_part_of(train: Observations, test: Observations) -> bool:
+    ours, theirs = (fingerprints(rows.columns, rows.label) for rows in (train, test))
+    return bool(np.isin(theirs, ours).all())
+
+
+def shared_subjects(
+    name: str, ours: Key, theirs: Key, train: Observations, is_group: bool
+) -> Array:
+    """Which rows of the test file are about a subject of the training rows."""
+    known, found = ours.comparable(), theirs.comparable()
+    is_subject = is_group or (hint(name) in (Hint.SUBJECT_KEY, Hint.PERSON) and len(name) > 3)
+    if not is_subject and known[:2] == found[:2]:  # each file numbers its own rows
+        return np.zeros(len(found), bool)
+    trained = {known[row] for row in (train.row - 1).tolist()} - GAPS
+    return np.fromiter(map(trained.__contains__, found), bool, len(found))

@@ -1,0 +1,114 @@
+"""Columns that should not be fitted unasked, as far as a table's first rows can tell."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from logitflow.data.column_names import Hint, hint, names_a_date, names_a_serial
+from logitflow.names import counted
+from logitflow.tables import cells
+from logitflow.tables.column import Held
+from logitflow.tables.table import Table
+
+ENOUGH_ROWS = 10  # fewer values than this are no evidence of an identifier
+MANY_LEVELS = 200  # in the first rows; the whole column may then prove to be an identifier
+_WITH_UNIT = re.compile(
+    r"[^\s\d]{0,2}[$€£¥] ?[-+]?[0-9][0-9.,]*"
+    r"|[-+]?[0-9][0-9.,]* ?(?:[^\W\d_]|°)(?:[^\W\d_]|[°/.]){0,7}"
+)
+_COMPACT_DATE = re.compile(r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([0-9]{6})?")
+_CONTACT = re.compile(
+    r"[^@\s]+@[^@\s]+\.\w+|[0-9]{1,3}(\.[0-9]{1,3}){3}"  # e-mail and IP addresses
+    r"|\+[0-9][-. ()0-9]{7,}|\(?[0-9]{3}\)?[-. ][0-9]{2,4}[-. ][0-9]{4}"  # telephone numbers
+)
+_KEY_HINTS = (Hint.SUBJECT_KEY, Hint.KIND_KEY, Hint.KEY)
+
+
+class Kind(Enum):
+    UNFIT = auto()  # cannot be fitted as it is written
+    IDENTIFIER = auto()
+    CODES = auto()  # an identifier that is mostly digits, so neither numbers nor categories
+    CONTACTS = auto()  # an identifier that is personal
+
+
+@dataclass(frozen=True)
+class Reason:
+    kind: Kind
+    text: str  # completes "the column …"
+
+
+@dataclass(frozen=True)
+class Look:
+    """A first look at a column. A key is held as text until all of it can be judged."""
+
+    reason: Reason | None = None
+    is_key: bool = False
+
+
+def first_look(table: Table, name: str) -> Look:
+    if reason := table.unreadable.get(name):
+        return Look(Reason(Kind.UNFIT, reason))
+    if name in table.numeric and _has_fractions(table, name) and not names_a_date(name):
+        return Look()
+    if not (sample := table.sample(name)):
+        rows = counted(len(table.head.lines), "row")
+        return Look(Reason(Kind.UNFIT, f"is empty in the first {rows}"))
+    return _at_numbers(table, name, sample) if name in table.numeric else _at_words(name, sample)
+
+
+def _has_fractions(table: Table, name: str) -> bool:
+    """A quick look that clears most measurements: keys are whole numbers."""
+    return bool((table.column(table.head, name)[:5].floats() % 1 > 0).any())
+
+
+def _most(pattern: re.Pattern[str], sample: list[str]) -> bool:
+    return 2 * sum(map(bool, map(pattern.fullmatch, sample))) > len(sample)
+
+
+def _at_words(name: str, sample: list[str]) -> Look:
+    distinct, some = set(sample), sample[:: len(sample) // 200 + 1]
+    if _most(_CONTACT, some):
+        return Look(Reason(Kind.CONTACTS, "holds contact details, so it is an identifier"), True)
+    if 2 * sum(map(bool, map(re.compile(cells.DATE).search, some))) > len(some):
+        return Look(Reason(Kind.UNFIT, "holds dates or times"))
+    is_named = hint(name) not in (Hint.NONE, Hint.KIND)
+    if len(distinct) > 12 and not is_named and all(map(_WITH_UNIT.fullmatch, distinct)):
+        text = "holds numbers with a unit, which must be removed for them to count as numbers"
+        return Look(Reason(Kind.UNFIT, text))
+    return Look(is_key=is_named or len(distinct) > min(MANY_LEVELS, len(sample) / 2))
+
+
+def _at_numbers(table: Table, name: str, sample: list[str]) -> Look:
+    def identifier(text: str) -> Look:
+        return Look(Reason(Kind.IDENTIFIER, text), True)
+
+    distinct = set(sample)
+    values = Held(np.array(list(distinct), object)).floats()
+    if all(map(_COMPACT_DATE.fullmatch, distinct)) or (names_a_date(name) and values.min() > 1e4):
+        return Look(Reason(Kind.UNFIT, "holds dates or times"))
+    if not (values == np.round(values)).all():
+        return Look()
+    if hint(name) in _KEY_HINTS and (len(distinct) > 2 or len(sample) >= MANY_LEVELS * 5):
+        return Look(is_key=True)
+    unique = len(distinct) / len(sample) if len(sample) >= ENOUGH_ROWS else 0.0
+    if unique > 0.9 and names_a_serial(name):
+        return identifier("is named like an identifier")
+    if _counts_up(table, name):
+        return identifier("numbers the rows, so it is likely an identifier")
+    # Amounts of this size would differ in length, or be round.
+    lengths = set(map(len, distinct))
+    if unique == 1 and len(lengths) == 1 and values.min() >= 1e6 and (values % 10).any():
+        return identifier(
+            "has long whole numbers that never repeat, so it is likely an identifier or a time"
+        )
+    return Look()
+
+
+def _counts_up(table: Table, name: str) -> bool:
+    """1, 2, 3, … beside other features, unless these could be ages or years."""
+    values = table.column(table.head, name)[:1000].floats()
+    if len(values) < 30 or len(table.columns) < 3 or 1 < values[0] < 100 or 1500 < values[0] < 2200:
+        return False
+    return bool((np.diff(values) == 1).all())
