@@ -55,4 +55,9 @@ include: "rules/targets.smk"
 include: "rules/report.smk"
 
 
-pipeline.declare(DATASET_FILES, TOP_LEVEL_FILES, pipeline.each(*rules.best.output, when="folds"))
+pipeline.declare(
+    DATASET_FILES,
+    TOP_LEVEL_FILES,
+    pipeline.each(*rules.best.output, when="folds"),
+    sizing=rules.features,
+)

@@ -177,5 +177,6 @@ def test_a_cluster_run_equals_the_local_run(cluster, plugin_path, project, tmp_p
         env=environment | {"PYTHONPATH": plugin_path},
     )
     assert not differences(remote.contents(), project.contents())
-    # One job for all of the tiny dataset, and one for each of the large one's nine steps.
-    assert (folder / "jobs.txt").read_text().count("JobState=COMPLETED") == 1 + 9
+    # One job for each of the large dataset's nine steps. The tiny one has one for its whole sweep,
+    # and five for loading, its features, and the picture and exports of these.
+    assert (folder / "jobs.txt").read_text().count("JobState=COMPLETED") == 9 + 1 + 5

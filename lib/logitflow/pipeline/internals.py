@@ -100,3 +100,10 @@ def lift_rate_limit(workflow: Any) -> None:
     """It spares a cluster's queue. Locally it costs a second, and no option turns it off."""
     if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
+
+
+@_or_else(None)
+def skip_checkpoint_locally(workflow: Any, proxy: Any) -> None:
+    """For a checkpoint that only decides cluster groups. Each costs a pass over the whole graph."""
+    if workflow.local_exec:
+        proxy.rule.is_checkpoint = False

@@ -62,9 +62,10 @@ class Pipeline:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("POLARS_MAX_THREADS", str(internals.cores(workflow)))
 
-    def declare(self, *files: Inputs) -> None:
-        """After the last rule: every file that the config may ask for."""
-        self._declared = self.together(*files)
+    def declare(self, *files: Inputs, sizing: Any) -> None:
+        """After the last rule: every file that the config may ask for, and the checkpoint at
+        which a sweep's size is known."""
+        self._declared, self._sizing = self.together(*files), sizing
         if internals.mode(self._workflow) != "dry":
             console.calm_down(logger, internals.rule_names(self._workflow) - self._earlier_rules)
 
@@ -114,6 +115,7 @@ class Pipeline:
     def _prepare(self) -> None:
         self._is_prepared, mode = True, internals.mode(self._workflow)
         self._in_process = internals.settle_threads(self._workflow)
+        internals.skip_checkpoint_locally(self._workflow, self._sizing)
         try:
             if mode == "job":
                 self._folder.check_config(digest(self.config.written))

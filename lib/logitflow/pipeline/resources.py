@@ -6,10 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from logitflow.limits import FACTORED_TERMS
+
 TINY_BYTES = 16_000_000
 BYTES_PER_THREAD = 128_000_000
 MOST_THREADS = 8
 BASE_MB = 600  # Python and its libraries
+_PACKED = (".gz", ".parquet", ".xlsx")
 
 
 @cache
@@ -24,10 +27,12 @@ def shape(features: str) -> tuple[int, int]:
 
 
 def _bytes(input: Any) -> int:
-    """A raw file counts twice, for itself and its arrays. A fit holds a few terms² matrices."""
-    paths = [*input, *input.get("files", [])]
+    """The files, the arrays that raw files become, and a few Hessians if they can be factored."""
+    sizes = {path: os.path.getsize(path) for path in input if os.path.exists(path)}
+    raw = input.get("files", [])
+    arrays = sum(sizes.get(path, 0) * (10 if path.lower().endswith(_PACKED) else 1) for path in raw)
     terms = shape(input.get("features", ""))[1]
-    return sum(map(os.path.getsize, filter(os.path.exists, paths))) + 3 * 8 * terms**2
+    return sum(sizes.values()) + arrays + (3 * 8 * terms**2 if terms <= FACTORED_TERMS else 0)
 
 
 def threads_for(wildcards: Any, input: Any) -> int:

@@ -1,10 +1,10 @@
 from logitflow.evaluation.assessment import assess
-from logitflow.evaluation.coefficients import Coefficient, coefficient
+from logitflow.evaluation.coefficients import coefficient
 from logitflow.models.model import load_model
 from logitflow.records import write_record
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
-from logitflow.tables.writing import write_blocks
+from logitflow.tables.writing import write_table
 
 
 def run(job: Job) -> None:
@@ -15,5 +15,4 @@ def run(job: Job) -> None:
     found = assess(job.dataset, model, design, rows, test, rivals, job.settings["queries"])
     write_record(job.output["metrics"], found)
     table = (coefficient(found.coefficients, at, found.inference.note) for at in range(design.size))
-    with job.output["coefficients"].open("wb") as file:
-        write_blocks(file, Coefficient._fields, [list(map(list, zip(*table, strict=True)))])
+    write_table(job.output["coefficients"], list(table))

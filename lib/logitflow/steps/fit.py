@@ -2,7 +2,7 @@ from logitflow.models.training import train
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
 from logitflow.steps.spec import model_spec
-from logitflow.tables.writing import write_structured
+from logitflow.tables.writing import write_table
 
 
 def run(job: Job) -> None:
@@ -10,4 +10,4 @@ def run(job: Job) -> None:
     encoded = artifacts.encoded(job, artifacts.learned_encoder(job), rows)
     model = train(model_spec(job, data, job.wildcards["solver"]), rows, encoded)
     model.save(job.output["model"])
-    write_structured(job.output["trace"], model.trace)
+    write_table(job.output["trace"], model.trace)
