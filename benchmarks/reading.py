@@ -10,6 +10,8 @@ import polars as pl
 
 from logitflow import load_model
 from logitflow.data.dataset import load_dataset
+from logitflow.data.roles import plan_roles
+from logitflow.data.scanning import scan_table
 from logitflow.data.spec import DataSpec
 from measure import heading, measure, row, scratch, snakemake, write_ring
 
@@ -26,18 +28,31 @@ def _mixed_table(rows: int) -> pl.DataFrame:
     return pl.DataFrame(columns | {"age": rng.integers(18, 90, rows)} | words)
 
 
+def _scan(path: str) -> None:
+    """From the file to arrays, without the checks for leaks and the description of the data."""
+    spec = DataSpec(path)
+    table = spec.open(path)
+    scan_table(table, plan_roles(table, spec).roles)
+
+
 def main() -> None:
     with scratch() as folder:
         write_ring(folder / "ring.csv", ROWS)
         _mixed_table(ROWS).write_csv(folder / "mixed.csv")
         heading(
-            "Loading 1,000,000 rows", "file", "load, with its checks", "pandas.read_csv", "ratio"
+            "Loading 1,000,000 rows, as a multiple of pandas.read_csv's time",
+            "file",
+            "pandas.read_csv",
+            "parsing alone",
+            "cells checked and coded",
+            "the whole load",
         )
         for name, title in (("ring", "2 numbers, label"), ("mixed", "9 numbers, category, label")):
             path = str(folder / f"{name}.csv")
-            calls = partial(load_dataset, DataSpec(path)), partial(pd.read_csv, path)
-            ours, theirs = (min(repeat(call, number=1, repeat=5)) for call in calls)
-            row(title, f"{ours:.3f} s", f"{theirs:.3f} s", f"{ours / theirs:.2f}")
+            calls = [partial(each, path) for each in (pd.read_csv, pl.read_csv, _scan)]
+            calls.append(partial(load_dataset, DataSpec(path)))
+            theirs, *ours = (min(repeat(call, number=1, repeat=7)) for call in calls)
+            row(title, f"{theirs:.3f} s", *(f"{each / theirs:.2f}" for each in ours))
 
         heading(
             "A table of 9 numbers and a category",

@@ -125,6 +125,12 @@ def test_a_column_keeps_its_unit_to_the_end(path, batching, early, late):
         scored(path, [early] * 100 + [late] * 90, None)
 
 
+def test_an_open_end_that_is_sorted_last(path, batching):
+    points(rows=300).assign(x=np.repeat(["0", "1", "2", "3+"], 75)).to_csv(path, index=False)
+    rows = load_dataset(DataSpec(str(path), label="y")).train
+    assert np.bincount(rows.columns.codes[:, 0]).tolist() == [75] * 4
+
+
 def test_decimal_commas_hold_to_the_end(path, batching):
     path.write_text("x;y\n" + "1,5;0\n" * 200 + "1.234;1\n")
     assert load_dataset(DataSpec(str(path))).train.columns.numbers[-2:, 0].tolist() == [1.5, 1234]

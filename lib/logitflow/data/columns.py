@@ -91,7 +91,9 @@ def case_matters(table: Table, name: str, coder: Coder) -> bool:
             return matters
     counts = coder.variants()
     if (meant := case_is_meant(counts)) is None:
-        spellings = sorted(counts, key=lambda each: (fold_case(each), each))
+        forms = Counter(map(fold_case, counts))
+        varied = (each for each in counts if forms[fold_case(each)] > 1)
+        spellings = sorted(varied, key=lambda each: (fold_case(each), each))
         raise InputError(
             f"{table.path}: column `{name}` has values that differ only in letter case: "
             f"{listing(f'`{each}`' for each in spellings)}. If they are different "

@@ -23,6 +23,7 @@ from logitflow.data.splits import smallest_class
 from logitflow.data.suspects import Reason
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
+from logitflow.tables.numbers import LateText
 from logitflow.tables.table import Table
 
 
@@ -81,6 +82,17 @@ def _columns(table: Table, roles: Roles) -> list[ColumnRole]:
 def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
     """`table` is the main file, if it is open already."""
     table = table or spec.open(spec.path)
+    try:
+        return _load(spec, table)
+    except LateText as late:
+        if late.table is not table or late.name not in table.numeric:
+            raise
+        again = spec.open(spec.path)
+        again.numeric = table.numeric - {late.name}
+    return load_dataset(spec, again)
+
+
+def _load(spec: DataSpec, table: Table) -> Dataset:
     plan = plan_roles(table, spec)
     cutoff = None
     if spec.test_from and plan.roles.test_from:

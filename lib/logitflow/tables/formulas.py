@@ -4,9 +4,12 @@ The workbook reader gives only stored values, so it shows these as gaps, or as a
 """
 
 import re
+import zlib
 from pathlib import Path
-from xml.etree.ElementTree import fromstring
-from zipfile import ZipFile
+from xml.etree.ElementTree import ParseError, fromstring
+from zipfile import BadZipFile, ZipFile
+
+from logitflow.errors import InputError
 
 _FORMULA = re.compile(
     rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"([^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>([^<]*)</[\w:]+>)'
@@ -26,11 +29,14 @@ def _sheet_part(book: ZipFile, sheet: str) -> str:
 
 def unworked_formulas(path: Path, sheet: str, first_row: int) -> dict[int, str]:
     """By column, counted from 0, the address of the first such cell."""
-    with ZipFile(path) as book:
-        if "xl/workbook.xml" not in book.namelist():
-            return {}
-        is_pending = b'fullCalcOnLoad="1"' in book.read("xl/workbook.xml")
-        content = book.read(_sheet_part(book, sheet))
+    try:
+        with ZipFile(path) as book:
+            if "xl/workbook.xml" not in book.namelist():
+                return {}
+            is_pending = b'fullCalcOnLoad="1"' in book.read("xl/workbook.xml")
+            content = book.read(_sheet_part(book, sheet))
+    except (BadZipFile, KeyError, ParseError, RuntimeError, zlib.error) as error:
+        raise InputError(f"{path} is not a readable workbook ({error}). Save it again.") from None
     formulas = _FORMULA.findall(content) if b"f>" in content else []
     stand_ins = is_pending and all(value == b"0" for *_, value in formulas)
     found: dict[int, str] = {}

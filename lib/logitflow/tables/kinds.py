@@ -1,6 +1,7 @@
 """Whether a column holds numbers or words."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
@@ -29,11 +30,25 @@ def sample(column: Cells) -> list[str]:
     return filled(column[:: len(column) // SAMPLE + 1])
 
 
-def _are_codes(numbers: list[str], words: list[str]) -> bool:
+def _are_codes(numbers: list[str], words: set[str]) -> bool:
     """Such as 153093 beside AB 19504: too many and too varied to be slips in typing a number."""
     codes = {word for word in words if _CODE.match(word)}
     long_digits = sum(number.isdecimal() and len(number) >= 3 for number in numbers)
-    return len(codes) >= 3 and 2 * len(codes) > len(set(words)) and long_digits > 0.9 * len(numbers)
+    return len(codes) >= 3 and 2 * len(codes) > len(words) and long_digits > 0.9 * len(numbers)
+
+
+def _is_scale(numbers: Collection[str], words: Collection[str]) -> bool:
+    """Such as 0, 1, 2 and `3+`, perhaps with `none at all`. But `l` and `2x` are slips."""
+    others = [word for word in words if not _BAND.fullmatch(word)]
+    are_phrases = all(re.fullmatch(r"\D{3,}", word) for word in others)
+    return len(numbers) <= FEW and len(others) < len(words) and are_phrases
+
+
+def only_look_numeric(cells: list[str]) -> bool:
+    """Are these filled cells, though mostly numbers, the steps of a scale or codes?"""
+    numbers = [cell for cell in cells if is_number(cell)]
+    words = set(cells).difference(numbers)
+    return _is_scale(set(numbers), words) or _are_codes(numbers, words)
 
 
 def holds_numbers(column: Cells) -> bool:
@@ -46,11 +61,8 @@ def holds_numbers(column: Cells) -> bool:
     cells = sample(column)
     distinct = set(cells)
     numbers = {cell for cell in distinct if is_number(cell)}
-    number_cells = [cell for cell in cells if cell in numbers]
     # Measurements stay numbers even if most cells say `<0.1`.
     varied = len(numbers) > max(10, 0.8 * len(distinct))
-    if not varied and 2 * len(number_cells) < len(cells):
+    if not varied and 2 * sum(cell in numbers for cell in cells) < len(cells):
         return False
-    words = [cell for cell in sample(column[unread]) if not is_number(cell)]
-    is_scale = len(numbers) <= FEW and all(map(_BAND.fullmatch, words))
-    return not words or not (is_scale or _are_codes(number_cells, words))
+    return not only_look_numeric(cells + sample(column[unread]))

@@ -1,19 +1,31 @@
 """A table's numbers: quickly where they are plain, and without guessing where they are not."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
 from logitflow import limits
 from logitflow.core.arrays import Array
-from logitflow.errors import setting
+from logitflow.errors import InputError, setting
 from logitflow.tables import cells
 from logitflow.tables.column import Cells
+from logitflow.tables.kinds import only_look_numeric, sample
 from logitflow.tables.source import Batch
 
 if TYPE_CHECKING:
     from logitflow.tables.table import Table
+
+
+class LateText(InputError):
+    """A column that began with numbers has shown that it is text, as when `3+` is sorted last."""
+
+    def __init__(self, message: str, table: "Table", name: str) -> None:
+        super().__init__(message)
+        self.table, self.name = table, name
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return InputError, self.args  # an open table cannot be sent to another process
 
 
 def _not_a_number() -> str:
@@ -91,11 +103,18 @@ class NumberReader:
                 if formatted or mark == ",":
                     values, units = cells.amounts(column, mark), _units(column)
                     if (wrong := np.isnan(values) & ~column.matches(cells.GAP)).any():
-                        self._table.refuse(batch, int(wrong.argmax()), name, _not_a_number())
+                        self._refuse_words(batch, name, wrong)
         if units is None and self.units.get(name) == "":
             return values
         units = np.full(len(values), "") if units is None else units
         return values / 100 if self._unit(batch, name, values, units) == "%" else values
+
+    def _refuse_words(self, batch: Batch, name: str, wrong: Array) -> NoReturn:
+        table, column = self._table, self._table.column(batch, name)
+        message = f"{table.cite(batch, int(wrong.argmax()), name)} {_not_a_number()}"
+        if only_look_numeric(table.sample(name) + sample(column) + sample(column[wrong])):
+            raise LateText(message, table, name)
+        raise InputError(message)
 
     def _unit(self, batch: Batch, name: str, values: Array, units: Array) -> str:
         """One column, one unit: is a lone 5 among percentages 5% or 500%?"""

@@ -1,6 +1,5 @@
 """Stata and SAS files, which pandas reads."""
 
-import struct
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ def _source(path: Path, program: str, read: Callable[[Any, Any], Any]) -> Source
     try:
         with path.open("rb") as file:
             frame = read(pd, file)
-    except (ValueError, LookupError, EOFError, OSError, StopIteration, struct.error) as error:
+    except Exception as error:  # on a damaged file, these readers fail in any way at all
         raise InputError(
             f"{path} is not a readable {program} file ({shorten(str(error), 120)}). "
             "Export it as CSV."

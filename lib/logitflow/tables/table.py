@@ -190,10 +190,14 @@ class Table:
         readable = self._by_name.keys() - self.unreadable.keys()
         return {name for name in readable if holds_numbers(self.column(self.head, name))}
 
-    def refuse(self, batch: Batch, row: int, name: str, problem: str) -> NoReturn:
+    def cite(self, batch: Batch, row: int, name: str) -> str:
+        """A cell, with its place."""
         value = shorten(self.column(batch, name)[row : row + 1].text()[0])
         place = f"{self.source.place} {batch.lines[row]}"
-        raise InputError(f"{self.path}, {place}, column `{name}`: `{value}` {problem}")
+        return f"{self.path}, {place}, column `{name}`: `{value}`"
+
+    def refuse(self, batch: Batch, row: int, name: str, problem: str) -> NoReturn:
+        raise InputError(f"{self.cite(batch, row, name)} {problem}")
 
     def expect_numbers(
         self, names: Sequence[str], units: Sequence[str | None] | None = None
