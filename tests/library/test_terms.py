@@ -80,11 +80,16 @@ def test_a_folds_shared_design_is_the_one_it_would_compute(seed, degree, standar
     whole, designs = share(full, encoders, rows.columns)
     np.testing.assert_array_equal(whole.dense(), full.design.dense())
     for encoder, design in zip(encoders, designs, strict=True):
-        assert design is not None or degree > 1
+        only_flag_here = (
+            encoder.terms[0].columns[3].variety != full.encoder.terms[0].columns[3].variety
+        )
+        assert design is not None or degree > 1 or (standardize and only_flag_here)
         if design is not None:
             assert design.blocks is whole.blocks
             own = encode(encoder, rows.columns).design.dense()
             np.testing.assert_allclose(design.dense(), own, rtol=1e-11, atol=1e-11)
+            flags = np.isin(own, [0, 1]).all(axis=0)  # the proof of a separation needs these exact
+            np.testing.assert_array_equal(design.dense()[:, flags], own[:, flags])
 
 
 @pytest.mark.parametrize("standardize", [True, False])

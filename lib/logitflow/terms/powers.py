@@ -83,6 +83,8 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
         cancellation = 1 + np.abs(shifts) + np.abs(refills) / sizes
         if not cancellation.max(initial=1.0) <= MOST_CANCELLATION ** (1 / self.degree):
             return None
+        if shifts[sorted(self._linear)].any():  # its zeros would be rounding noise, not zeros
+            return None
         if self.degree > 1 and refills.any():  # would need the flags' products with the columns
             return None
         places = factors(len(self.columns), self.degree, full._linear)
