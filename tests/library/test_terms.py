@@ -13,9 +13,9 @@ from sklearn.preprocessing import PolynomialFeatures
 from logitflow import InputError, limits
 from logitflow.data.columns import Columns
 from logitflow.data.observations import Observations
+from logitflow.data.variety import variety_of
 from logitflow.evaluation.folds import without
 from logitflow.terms.designs import encode, share
-from logitflow.terms.numbers import variety_of
 from logitflow.terms.polynomial import count_terms, monomials, term_names
 from logitflow.terms.recipe import Recipe
 from modelling import Study, draw
@@ -153,8 +153,7 @@ def test_a_flags_odds_ratio_is_the_textbooks_and_it_is_not_squared(tmp_path):
     ],
 )
 def test_rounding_is_told_from_small_differences(values, variety):
-    values = np.array(values, float)
-    assert variety_of(values, values.min(), values.max()) == variety
+    assert variety_of(np.array(values, float)) == variety
 
 
 @pytest.mark.parametrize("standardize", [True, False])
@@ -166,6 +165,7 @@ def test_rounding_that_follows_the_label_is_not_fitted(tmp_path, standardize, la
     np.testing.assert_allclose(study.model(lam).theta, [*plain.model(lam).theta, 0], atol=1e-5)
     assert study.validation(lam).metrics.auc == pytest.approx(plain.validation(lam).metrics.auc)
     assert "`ratio` is constant" in study.assessment(lam).term_notes[0]
+    assert not study.data.numeric[-1].gives_away_label
 
 
 def test_gaps_that_follow_the_label_are_fitted(tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 from logitflow.core.arrays import Array
 from logitflow.data.description import CategoryFeature, NumberFeature
 from logitflow.data.observations import Observations
+from logitflow.data.variety import variety_of
 from logitflow.errors import InputError, setting
 from logitflow.names import counted
 from logitflow.tables.cells import GAPS, level_key
@@ -37,9 +38,10 @@ def lone_accuracies(rows: Observations) -> list[float]:
 
     def by_cut(values: Array) -> float:
         gap = np.isnan(values)
-        below = np.cumsum(
-            np.bincount(np.unique(values[~gap], return_inverse=True)[1], lean[~gap], 1)
-        )
+        distinct, ranks = np.unique(values[~gap], return_inverse=True)
+        if variety_of(distinct) == "constant":  # no model sees its rounding
+            ranks[:] = 0
+        below = np.cumsum(np.bincount(ranks, lean[~gap], 1))
         return float(abs(lean[gap].sum()) + (np.abs(below) + np.abs(below[-1] - below)).max())
 
     gains = [by_cut(values) for values in sample.columns.numbers.T]
@@ -72,9 +74,9 @@ def describe_features(
             )
         )
         if gaps:
-            notes.append(
-                f"`{name}` has {counted(gaps, 'gap')}, filled with the training rows' mean."
-            )
+            is_flag = variety_of(values[~np.isnan(values)]) == "two_values"
+            fate = "taken as a third value" if is_flag else "filled with the training rows' mean"
+            notes.append(f"`{name}` has {counted(gaps, 'gap')}, {fate}.")
     for name, codes, levels in zip(
         categorical, rows.columns.codes.T, rows.columns.levels, strict=True
     ):

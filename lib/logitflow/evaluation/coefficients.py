@@ -4,12 +4,13 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
+from logitflow.data.variety import Variety
 from logitflow.evaluation.records import Coefficients
 from logitflow.names import listing
 from logitflow.terms.category import Category
 from logitflow.terms.encoder import Encoder
 from logitflow.terms.gaps import Gaps
-from logitflow.terms.numbers import Number, Variety
+from logitflow.terms.numbers import Number
 from logitflow.terms.powers import Powers
 
 _Z95 = NormalDist().inv_cdf(0.975)

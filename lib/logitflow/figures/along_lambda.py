@@ -146,8 +146,8 @@ def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
                 LineCollection(others, color="#c4c4c4", linewidth=0.7, zorder=1)
             )
             rest = len(terms) - NAMED_TERMS
-            some = f"{len(others)} of " if len(others) < rest else ""
-            legend.append((lines, f"{some}{rest:,} smaller terms"))
+            which = f"of {rest:,} others" if len(others) < rest else "smaller terms"
+            legend.append((lines, f"{len(others)} {which}"))
         scale = ""
         if largest > 30 * typical > 0:
             linear_part = 10.0 ** math.floor(math.log10(typical))

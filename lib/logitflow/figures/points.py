@@ -12,6 +12,7 @@ from logitflow.core.arrays import Array
 from logitflow.data.description import CategoryFeature, Description, NumberFeature
 from logitflow.data.observations import Observations
 from logitflow.data.screening import class_sample
+from logitflow.data.variety import variety_of
 from logitflow.figures.sheet import NEGATIVE, POSITIVE, Sheet, sheet
 from logitflow.names import counted, shorten
 
@@ -69,7 +70,9 @@ class Points:
 
 
 def padded(low: float, high: float) -> tuple[float, float]:
-    margin = max(0.06 * (high - low), 1e-9 * abs(high)) if high > low else 0.5 * max(1.0, abs(low))
+    margin = max(0.06 * (high - low), 1e-9 * abs(high))
+    if variety_of(np.array([low, high])) == "constant":
+        margin = 0.5 * max(1.0, abs(low))
     return low - margin, high + margin
 
 

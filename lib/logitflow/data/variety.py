@@ -1,0 +1,46 @@
+"""How many different numbers a column holds, where rounding makes no difference."""
+
+from typing import Literal
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+
+Variety = Literal["constant", "two_values", "many"]
+
+ROUNDING = 1e-12  # relative: a few thousand units in the last place, as long sums gather
+SINGLE_ROUNDING = 4 * float(np.finfo(np.float32).eps)
+RESIDUE, RESIDUE_BITS = 1e-11, 10  # the most that a − b leaves of two equal amounts
+
+
+def _is_residue(values: Array, size: float) -> bool:
+    """Noise about 0, such as 5.55e-17. Unlike a measurement in tiny units, it has few bits."""
+    if size > RESIDUE:
+        return False
+    steps = np.ldexp(values, RESIDUE_BITS - np.frexp(size)[1])
+    return bool(np.abs(steps - np.round(steps)).max() < 1e-6)
+
+
+def _all_at_ends(values: Array, low: float, high: float, rounding: float) -> bool:
+    noise = rounding * max(abs(low), abs(high))
+    return all(
+        (np.minimum(part - low, high - part) <= noise).all() for part in (values[:100], values)
+    )
+
+
+def variety_of(values: Array) -> Variety:
+    """Of numbers without gaps."""
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+    size = max(abs(low), abs(high))
+    if low == high or _is_residue(values, size):
+        return "constant"
+    if high - low > SINGLE_ROUNDING * size:
+        return "two_values" if _all_at_ends(values, low, high, ROUNDING) else "many"
+    if size < 2**53 and (values == np.round(values)).all():  # whole numbers are exact
+        rounding = 0.0
+    else:
+        is_single = size < np.finfo(np.float32).max and (values == values.astype(np.float32)).all()
+        rounding = SINGLE_ROUNDING if is_single else ROUNDING
+    if high - low <= rounding * size:
+        return "constant"
+    return "two_values" if _all_at_ends(values, low, high, 0.0) else "many"
