@@ -33,11 +33,11 @@ report: "captions/workflow.rst"
 include: "rules/common.smk"
 
 
-# A function for each dataset, so that one which fails holds up no other.
-BEST_MODELS = [
-    best_model_if_any(name) for name, keys in pipeline.config.datasets.items() if keys["folds"]
+pipeline.everything = [
+    lambda _: DATASET_FILES({}) + TOP_LEVEL_FILES({}),
+    best_models,
+    best_models_if_keep_going,
 ]
-pipeline.everything = [lambda _: DATASET_FILES({}) + TOP_LEVEL_FILES({}), *BEST_MODELS]
 
 
 rule everything:

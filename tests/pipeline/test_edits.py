@@ -104,6 +104,13 @@ def test_a_failed_run_leaves_nothing_stale(finished):
     assert left["two/lambda_1/newton/model.json"] != original["two/lambda_1/newton/model.json"]
 
 
+def test_keep_going_gives_the_good_dataset_its_best_model(project):
+    project.table("one.csv", points(1))
+    configure(project, solvers=["newton"])
+    assert "two.csv" in project.run("--keep-going", passes=False)
+    assert "one/best/model.json" in project.files()
+
+
 def test_a_bad_config_runs_no_job_and_withdraws_the_verdict(finished):
     original = finished.contents()
     configure(finished, [-1])

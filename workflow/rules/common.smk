@@ -3,14 +3,27 @@
 import json
 from pathlib import Path
 
+from logitflow.pipeline.internals import keeps_going
 
-def best_model_if_any(dataset):
-    def best_model(_):
-        selection = checkpoints.select.get(dataset=dataset).output.selection
-        is_chosen = json.loads(Path(selection).read_bytes())["lambda"] is not None
-        return expand(rules.best.output.model, dataset=dataset) if is_chosen else []
 
-    return best_model
+def best_models(_):
+    """Of each dataset for which a λ could be chosen."""
+    checkpoints.checks.get()
+    return [
+        path
+        for name, keys in pipeline.config.datasets.items()
+        if keys["folds"] and _has_choice(*expand(rules.select.output.selection, dataset=name))
+        for path in expand(rules.best.output.model, dataset=name)
+    ]
+
+
+def _has_choice(selection):
+    return json.loads(Path(selection).read_bytes())["lambda"] is not None
+
+
+def best_models_if_keep_going(_):
+    """With --keep-going, a dataset that fails must not hold up the others' models."""
+    return pipeline.each(*rules.best.output, when="folds")({}) if keeps_going(workflow) else []
 
 
 def sweep_if_tiny(wildcards):

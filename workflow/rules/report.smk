@@ -22,8 +22,9 @@ rule summary:
         pipeline.run("summary", input, output, params, wildcards, log, threads)
 
 
-rule checks:
-    """Run the checks and write them down. Failing the run is left to `verdict`."""
+checkpoint checks:
+    """Run the checks and write them down. Failing the run is left to `verdict`. By now it is known
+    which datasets have a best model."""
     input:
         data=pipeline.each(rules.load.output.data),
         metrics=pipeline.each(rules.evaluate.output.metrics),
@@ -90,7 +91,7 @@ rule report_page:
 rule verdict:
     """Fail if a check failed. Last of all, so that every report is in place by then."""
     input:
-        *BEST_MODELS,
+        best=best_models,
         checks=rules.checks.output.checks,
         table=rules.checks.output.console,
         page=rules.report_page.output.page,

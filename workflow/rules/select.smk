@@ -49,8 +49,8 @@ rule validate:
         pipeline.run("validate", input, output, params, wildcards, log, threads)
 
 
-checkpoint select:
-    """Choose λ. A checkpoint, since there is a best model only if a fit qualifies."""
+rule select:
+    """Choose λ."""
     input:
         data=rules.load.output.data,
         metrics=pipeline.each(rules.evaluate.output.metrics),
@@ -73,7 +73,8 @@ checkpoint select:
 
 
 rule best:
-    """A copy of the chosen model, at a path that does not depend on the choice."""
+    """A copy of the chosen model, at a path that does not depend on the choice. It fails if no λ
+    qualified, so a full run asks for it only once that is known."""
     input:
         selection=rules.select.output.selection,
         models=pipeline.each(MODEL),

@@ -41,7 +41,7 @@ def calm_down(logger: logging.Logger, rules: Collection[str]) -> None:
         event, message = str(getattr(record, "event", "")), record.getMessage()
         is_ours = getattr(record, "rule_name", None) in rules
         if event == "progress":
-            return progress.is_due()
+            return vars(record).get("done") != vars(record).get("total") and progress.is_due()
         if event == "job_info":
             return not is_ours and bool(getattr(record, "output", None))
         if event == "job_error":  # the cause has its own message, unless the job ran elsewhere

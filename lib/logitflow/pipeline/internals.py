@@ -46,6 +46,11 @@ def has_module_config(workflow: Any) -> bool:
     return workflow.modifier.skip_configfile
 
 
+@_or_else(False)
+def keeps_going(workflow: Any) -> bool:
+    return workflow.execution_settings.keep_going
+
+
 @_or_else(str)
 def prefixer(workflow: Any) -> Callable[[str], str]:
     """What the current module's `prefix` does to a path."""
