@@ -149,6 +149,8 @@ def test_a_flags_odds_ratio_is_the_textbooks_and_it_is_not_squared(tmp_path):
         ([1e15, 1e15 + 1, 1e15 + 2], "many"),
         ([1.6e-19, 3.2e-19, 4.8e-19], "many"),
         ([1e9 + 0.1, 1e9 + 0.2, 1e9 + 0.4], "many"),
+        ([0, 0.1 + 0.2 - 0.3, 1, 0.1 * 3 / 0.3], "two_values"),
+        ([41.5, 78.2, 60.0, 9e20], "many"),
         ([0] * 200 + [1, 2], "many"),
     ],
 )

@@ -10,6 +10,7 @@ Variety = Literal["constant", "two_values", "many"]
 
 ROUNDING = 1e-12  # relative: a few thousand units in the last place, as long sums gather
 SINGLE_ROUNDING = 4 * float(np.finfo(np.float32).eps)
+GLANCE = 100  # values, which for most columns already differ
 RESIDUE, RESIDUE_BITS = 1e-11, 10  # the most that a − b leaves of two equal amounts
 
 
@@ -21,26 +22,26 @@ def _is_residue(values: Array, size: float) -> bool:
     return bool(np.abs(steps - np.round(steps)).max() < 1e-6)
 
 
-def _all_at_ends(values: Array, low: float, high: float, rounding: float) -> bool:
-    noise = rounding * max(abs(low), abs(high))
-    return all(
-        (np.minimum(part - low, high - part) <= noise).all() for part in (values[:100], values)
-    )
+def _is_constant(values: Array) -> bool:
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+    size = max(abs(low), abs(high))
+    if low == high or _is_residue(values, size):
+        return True
+    if high - low > SINGLE_ROUNDING * size:
+        return False
+    if size < 2**53 and (values == np.round(values)).all():  # whole numbers are exact
+        return False
+    is_single = size < np.finfo(np.float32).max and (values == values.astype(np.float32)).all()
+    return bool(is_single or high - low <= ROUNDING * size)
 
 
 def variety_of(values: Array) -> Variety:
     """Of numbers without gaps."""
-    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
-    size = max(abs(low), abs(high))
-    if low == high or _is_residue(values, size):
+    if len(values) > GLANCE and variety_of(values[:GLANCE]) == "many":
+        return "many"
+    if _is_constant(values):
         return "constant"
-    if high - low > SINGLE_ROUNDING * size:
-        return "two_values" if _all_at_ends(values, low, high, ROUNDING) else "many"
-    if size < 2**53 and (values == np.round(values)).all():  # whole numbers are exact
-        rounding = 0.0
-    else:
-        is_single = size < np.finfo(np.float32).max and (values == values.astype(np.float32)).all()
-        rounding = SINGLE_ROUNDING if is_single else ROUNDING
-    if high - low <= rounding * size:
-        return "constant"
-    return "two_values" if _all_at_ends(values, low, high, 0.0) else "many"
+    is_high = values - values.min() > values.max() - values
+    return (
+        "two_values" if _is_constant(values[is_high]) and _is_constant(values[~is_high]) else "many"
+    )

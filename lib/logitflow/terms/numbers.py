@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta
 
 from logitflow.core.arrays import Array
-from logitflow.data.variety import Variety, variety_of
+from logitflow.data.variety import GLANCE, Variety, variety_of
 from logitflow.records import Record
 
 
@@ -21,9 +21,18 @@ class Number(Record, frozen=True):
 
 
 def learn_number(
-    name: str, values: Array, weights: Array | None, standardize: bool, impute: bool
+    name: str,
+    column: Array,
+    training: Array | None,
+    weights: Array | None,
+    standardize: bool,
+    impute: bool,
 ) -> Number:
-    """From the training rows alone: none has weight 0."""
+    """From the rows at `training`, or from all, which have these `weights`."""
+    glimpse = column[:GLANCE] if training is None else column[training[:GLANCE]]
+    if not (standardize or impute) and variety_of(glimpse) == "many":
+        return Number(name, "many", None, 0.0, 1.0)
+    values = np.ascontiguousarray(column) if training is None else column[training]
     total = len(values) if weights is None else weights.sum()
     if has_gaps := (gaps := np.isnan(values)).any():
         values, weights = values[~gaps], None if weights is None else weights[~gaps]

@@ -38,12 +38,13 @@ class Recipe:
     def learn(self, rows: Observations) -> Encoder:
         """Rows of weight 0, such as those that a fold holds out, have no influence."""
         inputs, weights = Inputs.of(rows.columns, self.numeric, self.categorical), rows.weights()
-        training = slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
+        training = None if weights is None else np.flatnonzero(weights)
         kept = None if weights is None else weights[training]
 
         def number(name: str) -> Number:
-            values = np.ascontiguousarray(inputs.number(name)[training])
-            return learn_number(name, values, kept, self.standardize, self.impute)
+            return learn_number(
+                name, inputs.number(name), training, kept, self.standardize, self.impute
+            )
 
         terms: list[AnyTerm] = []
         if numbers := parallel_map(number, self.numeric):
