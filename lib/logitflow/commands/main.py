@@ -78,7 +78,10 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--test", type=Path, metavar="FILE", help="rows to keep for a final score")
     for key, what in _COLUMN_KEYS.items():
         init.add_argument(f"--{key}", metavar="COLUMN", help=f"a column {what}")
-    for key, what in (("group", "the rows are independent"), ("weight", "`--count` is no weight")):
+    for key, what in (
+        ("group", "the rows are independent"),
+        ("weight", "no column holds sampling weights"),
+    ):
         about = f"{what}, whatever the data suggests"
         init.add_argument(f"--no-{key}", dest=key, action="store_const", const="false", help=about)
     for key, what in _LIST_KEYS.items():

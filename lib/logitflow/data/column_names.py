@@ -11,8 +11,8 @@ _PEOPLE = (
 )
 # The same, but alone these words may also name a size or a kind.
 _UNITS = (
-    "child|mother|family|household|hh|account|case|contact|visitor|driver|worker|passenger|animal"
-    "|mouse|rat|dog|cow|bird|litter|herd|firm|company|device|sensor|machine|session|cluster|name"
+    "child|kid|mother|family|household|hh|account|case|contact|visitor|driver|worker|passenger"
+    "|animal|mouse|rat|dog|cow|bird|litter|herd|firm|company|device|sensor|machine|session|cluster|nr"
 )
 # What many rows have in common without being about the same one.
 _KINDS = (
@@ -21,6 +21,7 @@ _KINDS = (
     "|kind|level|department|occupation|job|industry|diagnosis|icd|treatment|variety|species"
     "|邮编|商品|产品|门店|城市"
 )
+_GLUED = r"(?!.*([abcmouvw]|val|sol|lip|rap|[bg]r|pt)id$)[a-z]{2,}id"  # schoolid, but not paid
 _KEY = "id|uuid|guid|identifier|编号"
 _NUMBER = "no|nr|num|number|key|code|ref|name|号"
 
@@ -41,11 +42,11 @@ _HINTS = {
         r"|id|uuid|guid|id ?(no|nr|num|number|code)|[psu]id|mrn|ssn|seqn|编号"
     ),
     Hint.PERSON: _PEOPLE,
-    Hint.UNIT: _UNITS,
     Hint.KIND_KEY: (
         rf"(.* )?({_KINDS}) ?({_KEY}|code)|({_KEY}) ?({_KINDS})|(.* )?(zip|plz|sku|邮编)"
     ),
     Hint.KIND: rf"(.* )?({_KINDS})( ?(name|no|number|[0-9]+))?",
+    Hint.UNIT: f"{_UNITS}|{_GLUED}",
     Hint.KEY: r"(.* )?(id|uuid|guid)|id .*|.*编号.*|unnamed [0-9]+",
 }
 _SERIAL = (
@@ -65,7 +66,8 @@ _SAMPLING_WEIGHT = (
     rf"|analysis|respondent|household|hh|person|raked|raking|calibrated|calibration|expansion"
     rf"|strat|poststrat|stratification|inclusion|ip|ipw|fnl) ?{_WEIGHT}( .*)?"
     rf"|{_WEIGHT} ?(sample|sampling|survey|svy|final|design|factor)"
-    r"|[pd]weight|perwt|finalwt|finalwgt|pwgtp|wgtp|wt(mec|int) ?[0-9] ?yr|wtssall|wtfa|llcpwt"
+    r"|[pd]weight|perweight|perwt|finalwt|finalwgt|pwgtp|wgtp"
+    r"|wt(mec|int) ?[0-9] ?yr|wtssall|wtfa|llcpwt"
     r"|pspwght|anweight|asecwt|wtfinl|ipw|iptw|(expansion|raising|grossing|weighting) factor"
     r"|ponderador|pond[eé]ration|gewichtung(sfaktor)?|.*权重|.*权数"
 )

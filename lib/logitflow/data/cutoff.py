@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from logitflow.errors import InputError
 from logitflow.tables.cells import is_number
 from logitflow.tables.source import Batch
 from logitflow.tables.table import Table
+
+DAY = 86_400
+_TIME = r"[ T]+[0-9]{1,2}:[0-9]{2}(?::[0-9.]+)? ?(?:[AaPp][Mm]|Z|UTC|[-+][0-9:]+)?$"
 
 
 class Cutoff:
@@ -35,7 +39,10 @@ class Cutoff:
 
     def add(self, batch: Batch) -> None:
         if self._is_date:
-            codes, spellings = self._table.column(batch, self._name).coded()
+            cells = self._table.column(batch, self._name)
+            if self._start % DAY == 0:  # times then decide nothing, and days are far fewer
+                cells = cells.replace(_TIME, "")
+            codes, spellings = cells.coded()
             found = _moments([each.strip() for each in spellings])
             values = {order: found[order][codes] for order in self._readings}
         else:
@@ -79,6 +86,7 @@ def _moments(spellings: list[str]) -> dict[bool, Array]:
         }
 
 
+@lru_cache(100_000)
 def _written(text: str, day_first: bool) -> float:
     from dateutil import parser
 
@@ -88,7 +96,7 @@ def _written(text: str, day_first: bool) -> float:
         return np.nan
     try:
         found = parser.parse(
-            text, datetime.min, ignoretz=True, dayfirst=day_first and bool(leading)
+            text, default=datetime.min, ignoretz=True, dayfirst=day_first and bool(leading)
         )
     except (ValueError, OverflowError):
         return np.nan

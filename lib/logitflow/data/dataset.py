@@ -4,15 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from logitflow.core.arrays import Array
 from logitflow.data import held_out
+from logitflow.data.column_names import Hint, hint
 from logitflow.data.cutoff import Cutoff
 from logitflow.data.description import ColumnRole, Description, Role
-from logitflow.data.groups import find_groups
+from logitflow.data.groups import count_groups, find_groups
 from logitflow.data.identifiers import Levels
 from logitflow.data.keys import Key
 from logitflow.data.labels import Labelling, find_labelling
 from logitflow.data.missing import drop_incomplete
-from logitflow.data.multipliers import ask_about_count, ask_about_features
+from logitflow.data.multipliers import ask_about_count, ask_about_frequencies, ask_about_weights
 from logitflow.data.observations import Observations
 from logitflow.data.roles import Plan, Roles, plan_roles
 from logitflow.data.scanning import scan_table, with_labels_from_file
@@ -79,6 +81,22 @@ def _columns(table: Table, roles: Roles) -> list[ColumnRole]:
     ]
 
 
+def _ask_about_multipliers(plan: Plan, settled: Settled, labels: Array, spec: DataSpec) -> None:
+    """`labels` are the file's own, of which there may be more than two."""
+    rows, roles = replace(settled.rows, label=labels), settled.roles
+    doubted = set(roles.numeric) - plan.insisted
+    if spec.weight != OFF:
+        ask_about_weights(rows, roles.numeric, doubted, spec.path)
+    if roles.count is None:
+        # In a table of frequencies, a long category has as few rows to a level as subjects have.
+        thin = [codes for name, codes in settled.subjects.items() if hint(name) is Hint.NONE]
+        codes = np.column_stack([rows.columns.codes, *thin]) if thin else rows.columns.codes
+        rows = replace(rows, columns=replace(rows.columns, codes=codes))
+        ask_about_frequencies(rows, roles.numeric, doubted, spec.path)
+    elif spec.weight is None:
+        ask_about_count(rows, roles.count, spec.path)
+
+
 def load_dataset(spec: DataSpec, table: Table | None = None) -> Dataset:
     """`table` is the main file, if it is open already."""
     table = table or spec.open(spec.path)
@@ -105,10 +123,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
     settled = settle(table, plan, replace(scan.rows, label=labels), scan.keys, spec)
     rows, roles = settled.rows, settled.roles
 
-    doubted = set(roles.numeric) - plan.insisted
-    ask_about_features(replace(rows, label=scan.rows.label), roles.numeric, doubted, spec.path)
-    if roles.count and spec.weight is None:
-        ask_about_count(rows, roles.count, spec.path)
+    _ask_about_multipliers(plan, settled, scan.rows.label, spec)
     notes = _role_notes(table, plan, settled)
     if spec.group != OFF or settled.subjects:
         groups, group_notes = find_groups(rows, settled.subjects)
@@ -139,7 +154,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
         columns=_columns(table, roles),
         label=labelling.classes,
         id=roles.id,
-        groups=None if train.group is None else int(np.count_nonzero(np.bincount(train.group))),
+        groups=None if train.group is None else count_groups(train.group),
         rows=train.total(),
         class_counts=held_out.class_counts(train),
         levels=train.columns.levels,

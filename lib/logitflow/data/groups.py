@@ -20,6 +20,10 @@ def as_groups(codes: Array) -> Array:
     return np.where(blank, int(codes.max()) + np.cumsum(blank), codes)
 
 
+def count_groups(groups: Array) -> int:
+    return int(np.count_nonzero(np.bincount(groups)))
+
+
 def _joined(first: Array, second: Array) -> Array | None:
     """Groups that respect both, or None if these would chain most rows together."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and seldom needed
@@ -47,6 +51,8 @@ def find_groups(
                 f"Rows {which} may be in different folds, since the groups cut across them. "
                 f"{setting('group')} chooses the column whose rows stay together."
             )
+            continue
+        if groups is not None and count_groups(joined) == count_groups(groups):
             continue
         if grouping is same:
             notes.append(

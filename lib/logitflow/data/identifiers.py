@@ -91,9 +91,13 @@ class Levels:
     @property
     def are_thin(self) -> bool:
         """Many levels with a few rows each, and none of the common ones that a category has."""
-        is_flat = self.size <= 5 and self.sizes.max() <= 3 * self.size + 5
+        is_flat = self.count >= 2 * MANY_LEVELS and self.size <= 5 and self.are_even
         is_planned = self.size <= FEW_ROWS and self.sizes.var() < self.size / 4
-        return self.count >= MANY_LEVELS and bool(is_flat or is_planned)
+        return is_flat or bool(self.count >= MANY_LEVELS and is_planned)
+
+    @property
+    def are_even(self) -> bool:
+        return bool(self.sizes.max() <= 3 * self.size + 5)
 
 
 def are_subjects(levels: Levels, hint: Hint, has_digits: bool) -> bool:
@@ -106,6 +110,8 @@ def are_subjects(levels: Levels, hint: Hint, has_digits: bool) -> bool:
         return False
     if hint in (Hint.PERSON, Hint.UNIT) and levels.count >= MANY_LEVELS:
         return True
+    if levels.rows.count is not None:  # a table of counts has few rows for any level
+        return False
     if hint is Hint.KEY and levels.size < FEW_ROWS:
         return True
     if levels.fix_the_label:
@@ -130,11 +136,14 @@ def numbered_subjects(rows: Observations, at: int, hint: Hint) -> Array | None:
     distinct, codes = np.unique(values, return_inverse=True)
     levels = Levels(np.where(np.isnan(values), -1, codes), rows, at)
     distinct = distinct[: levels.count]
-    if levels.size < 1.5:
+    if levels.size < (1 if hint is Hint.PERSON else 1.5):
         return None
     is_serial = levels.count >= 0.8 * (np.ptp(distinct) + 1)
-    is_even = levels.sizes.max() <= 3 * levels.size + 5
-    if is_named and (is_serial or is_even) and are_subjects(levels, hint, True):
+    if (
+        is_named
+        and (is_serial or levels.are_even or hint is Hint.PERSON)
+        and are_subjects(levels, hint, True)
+    ):
         return levels.codes
     is_long = distinct[0] >= 1e5 and distinct[-1] < 10 * distinct[0] and (distinct % 10).any()
     is_code = (is_serial or is_long) and levels.count >= 2 * FEW_LEVELS

@@ -33,16 +33,18 @@ def drop_incomplete(
         reasons |= {
             f"no number in `{names[at]}`": gaps[:, at] for at in np.flatnonzero(gaps.any(axis=0))
         }
-    empty = np.zeros(len(rows), bool) if rows.count is None else rows.count == 0
+    multipliers = {"a count of 0": rows.count, "a weight of 0": rows.weight}
+    empty = {reason: each == 0 for reason, each in multipliers.items() if each is not None}
     gone, dropped = np.zeros(len(rows), bool), []
-    for reason, affected in ({"a count of 0": empty} | reasons).items():
+    for reason, affected in (empty | reasons).items():
         if affected.any() and len(new := rows.row[affected & ~gone]):
             dropped.append(Dropped(reason, len(new), new[:10].tolist()))
             gone |= affected
     if not dropped:
         return rows, [], []
 
-    members = [rows.label == side for side in (0, 1)]
+    counting = ~np.any([np.zeros(len(rows), bool), *empty.values()], axis=0)
+    members = [counting & (rows.label == side) for side in (0, 1)]
     lost, sizes = (
         [rows.total(gone & each) for each in members],
         [rows.total(each) for each in members],
@@ -53,7 +55,7 @@ def drop_incomplete(
         f"{lost[0]:,} of {sizes[0]:,} in `{classes.negative}`"
     )
     bunched = _is_bunched(lost, sizes)
-    if policy is None and (bunched or rows.total(gone) > max(1, FEW * rows.total())):
+    if policy is None and (bunched or rows.total(gone & counting) > max(1, FEW * rows.total())):
         raise InputError(
             f"{path} has {why} (first: data row {dropped[0].first_rows[0]}; "
             f"{by_class}). Dropping "

@@ -70,9 +70,7 @@ def _are_weights(name: str, values: Array) -> bool:
     )
 
 
-def ask_about_features(
-    rows: Observations, numeric: list[str], doubted: set[str], path: str
-) -> None:
+def ask_about_weights(rows: Observations, numeric: list[str], doubted: set[str], path: str) -> None:
     """`doubted` are the numeric features that the user has not insisted on."""
     for name, values in zip(numeric, rows.columns.numbers.T, strict=True):
         if name in doubted and _are_weights(name, values):
@@ -82,7 +80,12 @@ def ask_about_features(
                 f"with {setting('exclude')}. If it is an ordinary feature, list it under "
                 f"{setting('features')}."
             )
-    if rows.count is None and (column := _frequency_column(rows, numeric, doubted)):
+
+
+def ask_about_frequencies(
+    rows: Observations, numeric: list[str], doubted: set[str], path: str
+) -> None:
+    if column := _frequency_column(rows, numeric, doubted):
         raise InputError(
             f"{path}: does column `{column}` say how many observations each row stands for? The "
             f"table is laid out like one of frequencies. If so, set {setting('count', column)}. "

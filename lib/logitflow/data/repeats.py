@@ -12,6 +12,7 @@ WORK = 10_000_000  # cells compared to judge it
 FALSE_SHARE = 0.01  # of the repeats that are called copies, chance may explain this many
 NOTICEABLE = 0.02  # of the different rows; fewer copies than this move no score
 ENOUGH_PATTERNS = 20
+OUT_OF_THE_QUESTION = 1e-9  # a chance that no dependence between columns would make up for
 
 
 def scrambled(values: Array, salt: int = 0) -> Array:
@@ -90,7 +91,7 @@ def _all_pasted(rows: Observations) -> bool:
 def has_copies(rows: Observations, noticeable: float = NOTICEABLE) -> bool:
     """Do rows repeat beyond chance? Each repeat is a test, and Benjamini–Hochberg joins them."""
     rows = _sample(rows)
-    _, first, times = np.unique(fingerprints(rows.columns), return_index=True, return_counts=True)
+    _, first, pattern, times = np.unique(fingerprints(rows.columns), True, True, True)
     repeated = np.flatnonzero(times > 1)
     if len(repeated) <= noticeable * len(first) or len(first) < ENOUGH_PATTERNS:
         return False
@@ -99,9 +100,16 @@ def has_copies(rows: Observations, noticeable: float = NOTICEABLE) -> bool:
     patterns = rows.columns[first]
     # The order of fingerprints is random, so the first few are a fair sample.
     asked = repeated[: np.clip(WORK // (patterns.numbers.size + patterns.codes.size), 8, 100)]
-    chances = np.sort(_expected_twins(patterns, asked))
+    chances = _expected_twins(patterns, asked)
+    asked, chances = asked[np.argsort(chances)], np.sort(chances)
     shares = np.arange(1, len(asked) + 1) * len(repeated) / len(asked) / len(first)
-    return bool(((chances <= FALSE_SHARE * shares) & (shares > noticeable)).any())
+    # A column that is computed from others makes a twin look less likely than it is. Such twins
+    # give themselves away by their labels, which differ where those of copies would agree.
+    positives, share = np.bincount(pattern, rows.positive)[asked], rows.positive.mean()
+    mixed = np.cumsum((positives > 0) & (positives < times[asked]))
+    by_chance = np.cumsum(1 - share ** times[asked] - (1 - share) ** times[asked])
+    allowed = np.where(mixed <= by_chance / 5, FALSE_SHARE, OUT_OF_THE_QUESTION)
+    return bool(((chances <= allowed * shares) & (shares > noticeable)).any())
 
 
 def are_commonplace(times: Array) -> Array:

@@ -88,8 +88,10 @@ def _at_numbers(table: Table, name: str, sample: list[str]) -> Look:
     values = Held(np.array(list(distinct), object)).floats()
     if all(map(_COMPACT_DATE.fullmatch, distinct)) or (names_a_date(name) and values.min() > 1e4):
         return Look(Reason(Kind.UNFIT, "holds dates or times"))
-    if not (values == np.round(values)).all():
+    if (values % 1 > 0).any():
         return Look()
+    if np.isnan(values).any():  # among numbered subjects, `136A` is no slip
+        return Look(is_key=hint(name) in (*_KEY_HINTS, Hint.PERSON) or _is_unit(name, distinct))
     if hint(name) in _KEY_HINTS and (len(distinct) > 2 or len(sample) >= MANY_LEVELS * 5):
         return Look(is_key=True)
     unique = len(distinct) / len(sample) if len(sample) >= ENOUGH_ROWS else 0.0
@@ -104,6 +106,10 @@ def _at_numbers(table: Table, name: str, sample: list[str]) -> Look:
             "has long whole numbers that never repeat, so it is likely an identifier or a time"
         )
     return Look()
+
+
+def _is_unit(name: str, distinct: set[str]) -> bool:
+    return hint(name) is Hint.UNIT and len(distinct) >= 5 * ENOUGH_ROWS
 
 
 def _counts_up(table: Table, name: str) -> bool:
