@@ -10,7 +10,7 @@ from logitflow.core.arrays import Array
 Data = tuple[Array, Array]
 
 
-def _labels(log_odds: Array, rng: np.random.Generator) -> Array:
+def labels(log_odds: Array, rng: np.random.Generator) -> Array:
     return (rng.random(len(log_odds)) < sigmoid(log_odds)).astype(float)
 
 
@@ -18,7 +18,7 @@ def ring(rows: int, seed: int = 0) -> Data:
     """Two raw columns whose positives lie inside a fuzzy circle."""
     rng = np.random.default_rng(seed)
     raw = rng.uniform(-1, 1, (rows, 2))
-    return raw, _labels(2 - 3.5 * (raw**2).sum(axis=1), rng)
+    return raw, labels(2 - 3.5 * (raw**2).sum(axis=1), rng)
 
 
 def polynomial(rows: int, seed: int = 0) -> Data:
@@ -37,7 +37,7 @@ def gaussian(
             X[:, column] *= (1 - correlation**2) ** 0.5
             X[:, column] += correlation * X[:, column - 1]
     signal = X @ rng.standard_normal(columns)
-    return X, _labels(intercept + 2 * signal / signal.std(), rng)
+    return X, labels(intercept + 2 * signal / signal.std(), rng)
 
 
 def badly_scaled(rows: int, columns: int) -> Data:

@@ -69,7 +69,8 @@ def _coordinates(objective: Objective, margins: Array | None) -> Curvature:
     )
     if not worth_factoring(objective):
         return Diagonal.of(objective, rows)
-    return factored(objective, rows, usual_sample(objective.design), suits_single(objective))
+    sample = usual_sample(objective.design) if margins is None else len(margins)
+    return factored(objective, rows, sample, suits_single(objective))
 
 
 class Matrix:

@@ -81,6 +81,7 @@ class Descent:
         start: Iterate,
         tolerance: float,
         wary: bool = False,
+        suspect: float = SUSPECT,
         prove: bool = True,
     ) -> Ending:
         """A `wary` run stops at the first sign of trouble, for the caller to diagnose."""
@@ -99,7 +100,7 @@ class Descent:
             self.method = f"{last.method}, {last.curvature.name}"
             if objective.lam == 0 and separates(objective, last.point):
                 stop = Stop.SEPARATING
-            elif wary and (judge.curvature.condition > SUSPECT or steps >= PATIENCE):
+            elif wary and (judge.curvature.condition > suspect or steps >= PATIENCE):
                 stop = Stop.SUSPICIOUS
             elif judge.is_satisfied(last.point, prove):
                 stop = Stop.CONVERGED

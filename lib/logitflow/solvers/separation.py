@@ -24,6 +24,7 @@ ESCAPED = 10.0  # once Newton's steps are flat, separated rows have margins well
 FAINT = 1e-9  # a row with less than this share of all the pull on θ may drown in its rounding
 ZERO = 1e-11  # a margin this small, next to the terms that make it up, is 0
 SURE = 1e5  # below this condition number, rounding cannot hide a separation
+SINGULAR = 1e13  # above this one, a search has made some rows too faint to go on
 ROUGHLY = 1e-6  # the tolerance of a search, which needs no exact optimum
 SEARCH_STEPS = 400  # far more than Newton's method takes to show a separation
 ROUNDS, STEPS_BETWEEN = 6, 10  # of looking for a direction, and of moving on where none shows yet
@@ -69,7 +70,7 @@ def _search(objective: Objective, start: Iterate | None = None, steps: int = 0) 
     """Newton's method: until it meets trouble or, through any trouble, for a number of `steps`."""
     start = start or Iterate(objective.origin())
     descent = Descent(newton, steps or SEARCH_STEPS, start.point)
-    return descent.run(objective, start, ROUGHLY, wary=not steps)
+    return descent.run(objective, start, ROUGHLY, wary=not steps, suspect=SINGULAR)
 
 
 def _separating_direction(margins: Array) -> tuple[Array | None, Array]:

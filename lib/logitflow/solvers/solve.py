@@ -11,7 +11,7 @@ import numpy as np
 from logitflow.core.arrays import Array
 from logitflow.core.certificate import rounding_matters
 from logitflow.core.curvature import SUSPECT
-from logitflow.core.objective import Objective, Point
+from logitflow.core.objective import Objective, Point, loss_and_miss
 from logitflow.solvers import far_rows, separation
 from logitflow.solvers.descent import Descent, Ending, Stop, separates
 from logitflow.solvers.iterate import Iterate
@@ -88,6 +88,8 @@ def _recover(task: Task, objective: Objective, ending: Ending) -> Outcome:
             return outcome
         if outcome := _if_separated(task, objective, ending.point.theta, distance):
             return outcome
+        if outcome := _without_faint_rows(task, objective, ending):
+            return outcome
 
     start, thetas = ending.last, [ending.point.theta]
     if staged := _in_stages(task, objective, distance, ending.point.theta):
@@ -123,6 +125,23 @@ def _in_stages(task: Task, objective: Objective, distance: Array, theta: Array) 
     point = replace(objective, precise=True).evaluate(ending.point.theta)
     proved = ending.stop is Stop.CONVERGED and gap <= task.tolerance * point.cost
     return Outcome(point.theta, point.cost, "converged" if proved else "stalled", gap, precise=True)
+
+
+def _without_faint_rows(task: Task, objective: Objective, ending: Ending) -> Outcome | None:
+    """A rare level's rows may all lie far on their own sides. Its term then has an optimum, but on
+    a plateau too long to cross. No θ beats the optimum of the other rows, so compare with that."""
+    point = replace(objective, precise=True).evaluate(ending.point.theta)
+    allowed, losses = task.tolerance * point.cost, loss_and_miss(point.margins)[0]
+    faint = objective.counted() & (losses < allowed / 4)
+    if not (ending.gap < allowed and faint.any()):
+        return None
+    rest = replace(objective, weights=objective.weighted(1.0 - faint))
+    aside = Descent(task.descent.solver, separation.SEARCH_STEPS, point)
+    lowest = solve(Task(aside, task.tolerance / 4, False), rest, Iterate(rest.origin()))
+    gap = max(point.cost - lowest.cost, 0.0) + lowest.gap
+    if lowest.status != "converged" or gap > allowed:
+        return None
+    return Outcome(point.theta, point.cost, "converged", gap, precise=True)
 
 
 def _on_columns(task: Task, objective: Objective, kept: Array) -> Outcome:
@@ -186,6 +205,7 @@ def _separated(task: Task, objective: Objective, found: Separation, at: Point) -
     if rates.min() <= 0:
         return None
     rest = _other_rows(task, objective, found)
+    precise = replace(precise, precise=precise.precise or rest.precise)
     infimum = max(rest.cost - rest.gap, 0.0)
     wanted = math.log(4 / task.tolerance) - math.log(infimum or 1.0)
     stretch = float(np.max((wanted - precise.evaluate(rest.theta).margins[found.rows]) / rates))
