@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy.optimize
@@ -13,16 +14,19 @@ from sklearn.linear_model import LogisticRegression
 import logitflow
 from logitflow.core.arrays import Array
 
-Entrant = Callable[[Array, Array, Sequence[float], float], list[Array]]
+Matrix = Any  # dense or sparse; with categories, the form that the entrant prefers
+Entrant = Callable[[Matrix, Array, Sequence[float], float], list[Array]]
 
 
-def ours(solver: str, X: Array, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
+def ours(solver: str, X: Matrix, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
     if len(lams) == 1:
         return [logitflow.fit(X, y, lams[0], solver, tolerance=tol).theta]
     return [fit.theta for fit in logitflow.fit_path(X, y, lams, solver, tolerance=tol)]
 
 
-def scikit_learn(solver: str, X: Array, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
+def scikit_learn(
+    solver: str, X: Matrix, y: Array, lams: Sequence[float], tol: float
+) -> list[Array]:
     model = LogisticRegression(solver=solver, tol=tol, max_iter=10_000, warm_start=True)
     thetas = []
     for lam in lams:
@@ -32,7 +36,7 @@ def scikit_learn(solver: str, X: Array, y: Array, lams: Sequence[float], tol: fl
     return thetas
 
 
-def glum(X: Array, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
+def glum(solver: str, X: Matrix, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
     alphas = [lam / len(y) for lam in lams]
     path = len(lams) > 1
     model = GeneralizedLinearRegressor(
@@ -41,18 +45,21 @@ def glum(X: Array, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
         alpha_search=path,
         l1_ratio=0,
         gradient_tol=tol,
+        drop_first=True,  # of a DataFrame's categories
+        solver=solver,
+        max_iter=10_000,
     ).fit(X, y)
     if path:
         return list(np.c_[model.intercept_path_, model.coef_path_])
     return [np.r_[model.intercept_, model.coef_]]
 
 
-def statsmodels(X: Array, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
+def statsmodels(X: Matrix, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
     model = sm.Logit(y, sm.add_constant(X), check_rank=False)
     return [model.fit(tol=tol, disp=False, skip_hessian=True).params]
 
 
-def scipy_bfgs(X: Array, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
+def scipy_bfgs(X: Matrix, y: Array, lams: Sequence[float], tol: float) -> list[Array]:
     def objective(theta: Array, lam: float) -> tuple[float, Array]:
         z = X @ theta[1:] + theta[0]
         residuals = scipy.special.expit(z) - y
@@ -70,8 +77,16 @@ OURS: dict[str, Entrant] = {solver: partial(ours, solver) for solver in ("newton
 PEERS: dict[str, Entrant] = {
     "newton-cholesky": partial(scikit_learn, "newton-cholesky"),
     "lbfgs": partial(scikit_learn, "lbfgs"),
-    "glum": glum,
+    "glum": partial(glum, "auto"),
     "statsmodels": statsmodels,
     "SciPy BFGS": scipy_bfgs,
 }
-QUASI_NEWTON = ("lbfgs", "SciPy BFGS")
+SPARSE_PEERS: dict[str, Entrant] = {
+    "newton-cg": partial(scikit_learn, "newton-cg"),
+    "lbfgs": PEERS["lbfgs"],
+    "glum lbfgs": partial(glum, "lbfgs"),
+    "glum": PEERS["glum"],
+    "newton-cholesky": PEERS["newton-cholesky"],
+}
+QUASI_NEWTON = ("lbfgs", "SciPy BFGS", "glum lbfgs")
+KEEP_A_MATRIX = ("newton-cholesky", "glum", "statsmodels", "SciPy BFGS")  # of terms x terms

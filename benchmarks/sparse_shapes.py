@@ -15,7 +15,7 @@ from shapes import labels
 
 class Forms(NamedTuple):
     ours: Any  # what the pipeline fits: numbers and codes; or the sparse matrix
-    matrix: sparse.csr_array
+    matrix: Any  # dense or sparse
     frame: pd.DataFrame | None  # with categorical columns, for glum
     y: Array
 

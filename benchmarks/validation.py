@@ -1,4 +1,4 @@
-"""5 folds x 20 λ on 200,000 x 100: the pipeline's validation steps beside LogisticRegressionCV."""
+"""5 folds x 20 λ on 200,000 x 100: the pipeline's folds and fits beside LogisticRegressionCV."""
 
 import json
 import math
@@ -43,14 +43,15 @@ def _peer_seconds(solver: str, X: Array, y: Array, folds: Array, losses: Array) 
 
 
 def _pipeline(folder: Path, tolerance: float) -> tuple[float, Array]:
-    """The seconds that the validation steps take, once the fits exist, and their losses."""
+    """The seconds from the loaded rows to every validation.json, with the full fits that start the
+    folds; and the losses."""
     datasets = {"d": {"path": "table.parquet"}}
     configure(
         folder,
         {"lambdas": LAMBDAS, "solvers": ["newton"], "tolerance": tolerance, "datasets": datasets},
     )
     cells = [f"results/d/lambda_{lambda_name(lam)}" for lam in LAMBDAS]
-    snakemake(folder, *(f"{cell}/newton/model.json" for cell in cells))
+    snakemake(folder, "results/d/features.json")
     seconds = snakemake(folder, *(f"{cell}/validation.json" for cell in cells)).seconds
     reports = [json.loads((folder / cell / "validation.json").read_bytes()) for cell in cells]
     return seconds, np.array([report["metrics"]["log_loss"] for report in reports])

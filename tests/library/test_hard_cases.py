@@ -294,3 +294,17 @@ def test_columns_too_small_to_square_are_not_called_redundant():
     result = fit(X * 1e-200, y)
     assert not result.redundant_terms
     assert result.status != "converged" or result.cost == pytest.approx(fit(X, y).cost)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("digits", range(6, 17))
+def test_a_total_saved_with_few_digits_never_stalls(digits, standardize):
+    """Its rounding is either fitted, with a proof, or the column is named; both solvers alike."""
+    X, y = sample(digits, 600)
+    X = np.exp(X / 3) * 40
+    X = np.c_[X, [float(f"{total:.{digits}g}") for total in 2 * X[:, 0] + 2 * X[:, 1]]]
+    X = (X - X.mean(axis=0)) / X.std(axis=0) if standardize else X
+    newton, bfgs = fit(X, y), fit(X, y, solver="bfgs")
+    assert newton.status == bfgs.status == "converged"
+    assert newton.cost == pytest.approx(bfgs.cost, rel=2e-12)
+    assert newton.redundant_terms == ((4,) if digits > 11 else ())

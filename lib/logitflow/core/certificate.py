@@ -53,13 +53,13 @@ def slack(curvature: Curvature) -> float:
 
 
 def bound(objective: Objective, point: Point, wanted: float, known: Curvature | None) -> Bound:
-    """Work until the bound is below `wanted`, or as low as it will get. With a `known` curvature,
-    use no other. It is checked before it counts, so a bad one can cost time but not truth."""
+    """Work until the bound is below `wanted`, or as low as it will get. A `known` factorisation
+    of this objective saves making one. Whatever rows and weights it has, the bound is true."""
     if objective.lam and not worth_factoring(objective):
         rows = objective.hessian_rows(point.margins)
         guide = known or Diagonal.of(objective, rows)
         return Bound(_without_matrix(objective, point, rows, guide, wanted), guide)
-    if isinstance(known, Factored):
+    if isinstance(known, Factored) and known.is_of(objective):
         return Bound(_with_matrix(objective, point, known), known)
     rows, single = objective.hessian_rows(point.margins), suits_single(objective)
     curvature = factored(objective, rows, usual_sample(objective.design), single)

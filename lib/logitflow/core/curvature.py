@@ -115,6 +115,10 @@ class Factored:
     def name(self) -> str:
         return "Cholesky" if self.root is None else "QR"
 
+    def is_of(self, other: Objective) -> bool:
+        own = self.objective
+        return own.design is other.design and own.signs is other.signs and own.lam == other.lam
+
     def with_penalty(self, objective: Objective) -> "Factored":
         """For the same data at another λ."""
         old, new = self.objective.lam, objective.lam

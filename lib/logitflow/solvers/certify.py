@@ -7,7 +7,7 @@ from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.certificate import bound
 from logitflow.core.objective import Objective
 from logitflow.solvers.fitting import Settings, minimise
-from logitflow.solvers.result import Certificate
+from logitflow.solvers.result import PROVED, Certificate
 from logitflow.solvers.separation import hidden_separation
 
 
@@ -25,7 +25,7 @@ def certificate(objective: Objective, theta: Array) -> Certificate:
     # No dual point lies near θ: it is far off, or there is no unique optimum. Any other dual point
     # bounds the lowest cost just as well, and finding one shows a separation if there is one.
     found = minimise(objective, Settings(explain=False))
-    proved = found.status in ("converged", "separated")
+    proved = found.status in PROVED
     lowest = max(found.cost - found.gap, 0.0) if proved else 0.0
     gap = max(point.cost - lowest, 0.0) + EPSILON * point.cost
     return Certificate(point.cost, gap, found.direction)

@@ -13,6 +13,7 @@ from logitflow.runtime import tick
 from logitflow.solvers.iterate import Iterate, Solver
 from logitflow.solvers.judge import Judge
 
+LONG_PLATEAU = 15  # sightings, a few steps apart, after which a plateau counts as endless
 PATIENCE = 50  # steps after which a wary descent asks what is wrong
 
 
@@ -104,8 +105,10 @@ class Descent:
                 stop = Stop.SUSPICIOUS
             elif judge.is_satisfied(last.point, prove):
                 stop = Stop.CONVERGED
-            elif wary and judge.sees_plateau:
+            elif wary and judge.plateaus:
                 stop = Stop.SUSPICIOUS
+            elif judge.plateaus > LONG_PLATEAU:
+                stop = Stop.STALLED
             elif self.iterations >= self.max_iter:
                 stop = Stop.MAX_ITER
             if stop:

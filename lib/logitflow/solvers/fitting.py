@@ -23,7 +23,8 @@ from logitflow.solvers.judge import Judge
 from logitflow.solvers.mixing import DEPTH
 from logitflow.solvers.newton import newton
 from logitflow.solvers.reductions import Reduction
-from logitflow.solvers.result import FitResult, as_trace
+from logitflow.solvers.result import PROVED, FitResult, as_trace
+from logitflow.solvers.separation import by_flags
 from logitflow.solvers.solve import Task, solve
 from logitflow.solvers.starts import Start
 
@@ -55,7 +56,7 @@ class Fitter:
         limits.check_unpenalised(lam, len(self.objective.design), self.objective.design.size - 1)
         results = []
         for result in self._attempts(lam, start):
-            if result.status in ("converged", "separated"):
+            if result.status in PROVED:
                 return result
             results.append(result)
         return min(results, key=lambda result: result.cost)
@@ -70,6 +71,8 @@ class Fitter:
             yield self._fit_reduced(self._orthogonal_space, lam, start)
             if design.size > FEW_TERMS:
                 return
+        if lam == 0 and (start or self._last) and by_flags(self.objective):
+            start = self._last = None  # no optimum lies near them
         warm = start is not None or self._last is not None
         result = self._fit_directly(lam, start)
         if warm and result.status != "converged":

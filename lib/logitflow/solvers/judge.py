@@ -20,13 +20,13 @@ class Judge:
         self.has_own = False
         self.looseness = 1.0  # the gap that the curvature proves, over the decrement that it gives
         self.gap = math.inf
-        self.sees_plateau = False  # no step gains anything, and yet there is no proof
+        self.plateaus = 0  # times that no step gained anything, and yet there was no proof
         self._failures = 0
 
     def begin(self, objective: Objective, tolerance: float, lent: Curvature, is_new: bool) -> None:
         """Unless the solver's curvature `is_new`, the run goes on from the last, or its λ."""
         self.objective, self.tolerance = objective, tolerance
-        self.sees_plateau, self._failures = False, 0
+        self.plateaus = self._failures = 0
         weights = objective.weights
         lightest = 1.0 if weights is None else weights.min(where=weights > 0, initial=math.inf)
         self._one_row = float(lightest / objective.total)
@@ -58,7 +58,7 @@ class Judge:
             return proved
         proved = self.proves(point, afresh=True)
         self.looseness, self._failures = slack(self.curvature), 0
-        self.sees_plateau = self.gap == math.inf and decrement(point, self.curvature) <= plateau
+        self.plateaus += self.gap == math.inf and decrement(point, self.curvature) <= plateau
         return proved
 
     def proves(self, point: Point, afresh: bool) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from logitflow.core.arrays import Array
 
 Status = Literal["converged", "separated", "max_iter", "stalled"]
+PROVED = ("converged", "separated")
 TRACE = np.dtype([("iteration", int), ("cost", float), ("gradient_norm", float)])
 
 

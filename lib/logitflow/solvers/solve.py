@@ -16,7 +16,7 @@ from logitflow.solvers import far_rows, separation
 from logitflow.solvers.descent import Descent, Ending, Stop, separates
 from logitflow.solvers.iterate import Iterate
 from logitflow.solvers.rank import Dependencies
-from logitflow.solvers.result import Status
+from logitflow.solvers.result import PROVED, Status
 from logitflow.solvers.separation import Separation
 
 STAGE_TOLERANCE = 1e-6  # a softened problem is only a start for the next
@@ -88,9 +88,14 @@ def _recover(task: Task, objective: Objective, ending: Ending) -> Outcome:
             return outcome
         if outcome := _if_separated(task, objective, ending.point.theta, distance):
             return outcome
-        if outcome := _without_faint_rows(task, objective, ending):
-            return outcome
+    outcome = _persevere(task, objective, ending, distance)
+    if objective.lam == 0 and outcome.status == "stalled":
+        return _without_faint_rows(task, objective, outcome.theta) or outcome
+    return outcome
 
+
+def _persevere(task: Task, objective: Objective, ending: Ending, distance: Array) -> Outcome:
+    """An optimum exists. Go on with far rows softened, with more steps, and with more digits."""
     start, thetas = ending.last, [ending.point.theta]
     if staged := _in_stages(task, objective, distance, ending.point.theta):
         if staged.status == "converged":
@@ -127,19 +132,19 @@ def _in_stages(task: Task, objective: Objective, distance: Array, theta: Array) 
     return Outcome(point.theta, point.cost, "converged" if proved else "stalled", gap, precise=True)
 
 
-def _without_faint_rows(task: Task, objective: Objective, ending: Ending) -> Outcome | None:
+def _without_faint_rows(task: Task, objective: Objective, theta: Array) -> Outcome | None:
     """A rare level's rows may all lie far on their own sides. Its term then has an optimum, but on
     a plateau too long to cross. No θ beats the optimum of the other rows, so compare with that."""
-    point = replace(objective, precise=True).evaluate(ending.point.theta)
+    point = replace(objective, precise=True).evaluate(theta)
     allowed, losses = task.tolerance * point.cost, loss_and_miss(point.margins)[0]
     faint = objective.counted() & (losses < allowed / 4)
-    if not (ending.gap < allowed and faint.any()):
+    if not faint.any() or np.array_equal(faint, objective.counted()):
         return None
     rest = replace(objective, weights=objective.weighted(1.0 - faint))
     aside = Descent(task.descent.solver, separation.SEARCH_STEPS, point)
     lowest = solve(Task(aside, task.tolerance / 4, False), rest, Iterate(rest.origin()))
     gap = max(point.cost - lowest.cost, 0.0) + lowest.gap
-    if lowest.status != "converged" or gap > allowed:
+    if lowest.status not in PROVED or gap > allowed:
         return None
     return Outcome(point.theta, point.cost, "converged", gap, precise=True)
 
