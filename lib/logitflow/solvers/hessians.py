@@ -24,10 +24,10 @@ from logitflow.solvers.mixing import DEPTH, mix
 from logitflow.solvers.rescaling import Rescaling
 
 CHEAP = 1_000_000  # rows x terms²: up to here, H costs no more than a few calls of Python
-# Passes over X that a new H is worth after one slow step, or once the loss, which the rows' weights
-# follow, has halved.
-AFFORDABLE = 3
-MOVED = 1.01  # a change in the loss by this factor is worth rescaling a dearer H for
+AFFORDABLE = 3  # passes over X that a new H is worth at once; a dearer one has to earn the rest
+# The rows' weights follow the loss. By these factors in it, an affordable H is out of date, and a
+# dearer one is worth rescaling.
+OUTDATED, MOVED = 1.2, 1.01
 BRISK = 0.15  # a step with a good H cuts the decrement to less than this share
 TROUBLED = 20  # steps after which the problem is a hard one, and shortcuts only mislead
 LONGEST_FIRST_STEP = 2.5  # beyond this the classes all but separate, and the rule below fails
@@ -127,7 +127,9 @@ class Reused(Exact):
         self.slow_steps += slow
         loss, rescaling = self.memory
         cost = price(self.objective, self.sample)
-        outdated = _differ(point.loss, loss, 1 + cost / AFFORDABLE)
+        outdated = _differ(
+            point.loss, loss, OUTDATED if cost <= AFFORDABLE else cost / AFFORDABLE + 1
+        )
         if outdated or self.steps > TROUBLED or (slow and cost <= AFFORDABLE + self.slow_steps):
             self.sample *= 1 if outdated else 2  # the sample may be what made it slow
             self.rebuild(point)

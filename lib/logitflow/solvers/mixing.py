@@ -1,5 +1,5 @@
 """Near the optimum the gradient is linear in θ, so a mix of points has that mix of their gradients.
-The mix with the least gradient is a better place to step from than any of them (Anderson mixing)."""
+The mix with the least gradient is a better place to step from than any (Anderson mixing)."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

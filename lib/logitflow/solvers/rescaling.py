@@ -1,9 +1,9 @@
 """Bring a Hessian that was formed elsewhere to the present point, without a pass over X.
 
-As θ moves, the weights h (1 - h) change with each row's score Xθ alone. So in the plane of θ and the
-intercept, the scores give the new Hessian exactly. Across that plane, a row's other values say
-little about its score, and the Hessian only changes with the mean weight. (For normally distributed
-columns that is exact: it is Stein's lemma.)
+As θ moves, the weights h (1 - h) change with each row's score Xθ alone. So in the plane of θ and
+the intercept, the scores give the new Hessian exactly. Across that plane, a row's values say little
+about its score, and the Hessian only changes with the mean weight. (For normally distributed
+columns that is exact, by Stein's lemma.)
 """
 
 from typing import NamedTuple
