@@ -1,6 +1,7 @@
 """New rows, through the library and through `logitflow predict`."""
 
 import os
+import pickle
 import sys
 
 import numpy as np
@@ -120,3 +121,10 @@ def test_an_id_cannot_steer_the_terminal(model, tmp_path, capsys, monkeypatch):
     predict(tmp_path / "model.json", tmp_path / "new.csv", None, {})
     shown = capsys.readouterr().out
     assert "[2Jy" in shown and "\x1b" not in shown
+
+
+def test_a_model_can_be_sent_to_another_process(model):
+    expected = model.predict_proba(loans())
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict_proba(loans()), expected
+    )

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.preprocessing import PolynomialFeatures
 
 from logitflow import InputError, limits
+from logitflow.commands.init import init
 from logitflow.data.columns import Columns
 from logitflow.data.observations import Observations
 from logitflow.data.variety import variety_of
@@ -223,3 +225,27 @@ def test_too_many_terms_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "ALL_TERMS", 20)
     with pytest.raises(InputError, match="limit is 20"):
         Recipe(list("abcde"), ["f", "g"]).learn(mixed_rows(0, 0)[0])
+
+
+@pytest.mark.parametrize(("levels", "columns"), [(51, 50), (52, 1)])
+def test_a_large_category_is_exported_as_its_levels(levels, columns):
+    names, codes = [f"level {at}" for at in range(levels)], np.arange(2 * levels) % levels
+    rows = observations(np.empty((len(codes), 0)), codes[:, None], [names], codes % 2)
+    encoder = Recipe([], ["c"]).learn(rows)
+    (term,), words = encoder.terms, pd.Series(pd.Categorical.from_codes(codes, names), name="c")
+    exported = np.column_stack(term.exported(encoder.inputs(rows.columns)))
+    expected = pd.get_dummies(words, "c", "=", drop_first=True) if columns > 1 else words.to_frame()
+    assert term.exported_names == list(expected)
+    assert exported.tolist() == expected.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(("levels", "smallest"), [(20, 0), (2_100, 0.01)])
+def test_init_leaves_out_a_slow_fit_without_a_penalty(tmp_path, levels, smallest):
+    rng = np.random.default_rng(0)
+    shops = [f"s{at % levels}" for at in range(4_200)]
+    table = pd.DataFrame(
+        {"shop": shops, "x": rng.normal(size=4_200), "y": rng.integers(0, 2, 4_200)}
+    )
+    table.to_csv(tmp_path / "t.csv", index=False)
+    init(tmp_path / "t.csv", tmp_path / "project", label="y", categorical=["shop"])
+    assert yaml.safe_load((tmp_path / "project/config.yaml").read_bytes())["lambdas"][0] == smallest

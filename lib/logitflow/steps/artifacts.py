@@ -1,11 +1,9 @@
 """Reading the artifacts that several steps share."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from logitflow.core.arrays import BLOCK_CELLS
@@ -15,8 +13,6 @@ from logitflow.records import read_record
 from logitflow.runtime import slices
 from logitflow.steps.job import Job
 from logitflow.tables.writing import write_blocks
-from logitflow.terms.designs import Encoded, encode
-from logitflow.terms.encoder import Encoder
 
 
 def training_rows(job: Job) -> tuple[Observations, Description]:
@@ -28,23 +24,6 @@ def training_rows(job: Job) -> tuple[Observations, Description]:
 def test_rows(job: Job, data: Description) -> Observations:
     assert data.test
     return Observations.load(Path(job.input.test), data.test.levels)
-
-
-@dataclass(frozen=True)
-class Features:
-    """features.json."""
-
-    rows: int
-    terms: list[str]
-    encoder: Encoder
-
-
-def learned_encoder(job: Job) -> Encoder:
-    return read_record(job.input.features, Features).encoder
-
-
-def encoded(job: Job, encoder: Encoder, rows: Observations) -> Encoded:
-    return encode(encoder, rows.columns, np.asarray(np.load(job.input.X, mmap_mode="r")))
 
 
 def export_rows(

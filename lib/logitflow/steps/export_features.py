@@ -1,10 +1,11 @@
 from logitflow.core.arrays import Array
 from logitflow.steps import artifacts
+from logitflow.steps.encoding import learned_encoder
 from logitflow.steps.job import Job
 
 
 def run(job: Job) -> None:
-    (rows, data), encoder = artifacts.training_rows(job), artifacts.learned_encoder(job)
+    (rows, data), encoder = artifacts.training_rows(job), learned_encoder(job)
     inputs = encoder.inputs(rows.columns)
 
     def block(part: slice) -> list[Array]:

@@ -5,6 +5,7 @@ from logitflow.core.prediction import scores
 from logitflow.core.sigmoid import sigmoid
 from logitflow.models.model import load_model
 from logitflow.steps import artifacts
+from logitflow.steps.encoding import encoded_rows
 from logitflow.steps.job import Job
 
 # A fit proves about six decimals, and there is such a file for each λ and solver.
@@ -14,7 +15,7 @@ TAILS = 7  # log-odds beyond which the last digits say how near 0 or 1 a probabi
 
 def run(job: Job) -> None:
     (rows, data), model = artifacts.training_rows(job), load_model(job.input.model)
-    log_odds = scores(model.theta, artifacts.encoded(job, model.encoder, rows).design)
+    log_odds = scores(model.theta, encoded_rows(job, model.encoder, rows).design)
 
     def block(part: slice) -> list[Array]:
         probability = sigmoid(log_odds[part])

@@ -1,12 +1,13 @@
 from logitflow.models.training import objective_of
 from logitflow.solvers.gradient_descent import gradient_descent
 from logitflow.steps import artifacts
+from logitflow.steps.encoding import encoded_rows, learned_encoder
 from logitflow.steps.job import Job
 from logitflow.tables.writing import write_table
 
 
 def run(job: Job) -> None:
     rows, _ = artifacts.training_rows(job)
-    design = artifacts.encoded(job, artifacts.learned_encoder(job), rows).design
+    design = encoded_rows(job, learned_encoder(job), rows).design
     trace = gradient_descent(objective_of(rows, design, job.lam), job.settings["max_iter"])
     write_table(job.output["trace"], trace)

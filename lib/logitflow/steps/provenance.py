@@ -1,9 +1,9 @@
+from logitflow.records import write_record
 from logitflow.reports.environment import describe_environment
 from logitflow.steps.job import Job
-from logitflow.tables.writing import write_json
 
 
 def run(job: Job) -> None:
-    write_json(
+    write_record(
         job.output["provenance"], {"sha256": job.settings["digests"], **describe_environment()}
     )

@@ -4,6 +4,7 @@ from logitflow.evaluation.folds import FoldPlan
 from logitflow.models.model import load_model
 from logitflow.records import read_record, write_record
 from logitflow.steps import artifacts
+from logitflow.steps.encoding import encoded_rows
 from logitflow.steps.job import Job
 from logitflow.steps.spec import model_spec
 
@@ -11,7 +12,7 @@ from logitflow.steps.spec import model_spec
 def run(job: Job) -> None:
     rows, data = artifacts.training_rows(job)
     full, plan = load_model(job.input.model[0]), read_record(job.input.folds, FoldPlan)
-    encoded = artifacts.encoded(job, full.encoder, rows)
+    encoded = encoded_rows(job, full.encoder, rows)
     held_out = load_arrays(job.input.arrays)["held_out"]
     spec = model_spec(job, data, "newton")
     write_record(

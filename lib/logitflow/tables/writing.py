@@ -1,6 +1,5 @@
-"""CSV that a spreadsheet opens safely, and strict JSON."""
+"""CSV that a spreadsheet opens safely."""
 
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -73,12 +72,3 @@ def write_table(path: Path, rows: Any) -> None:
             is_formula &= ~column.str.contains(_SIGNED_NUMBER, na=False)
             table.loc[is_formula, name] = "'" + column[is_formula]
     table.to_csv(path, index=False, lineterminator="\n")
-
-
-def write_json(path: Path, value: Any) -> None:
-    text = json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False)
-    path.write_text(text + "\n", encoding="utf-8")
-
-
-def read_json(path: Path | str) -> Any:
-    return json.loads(Path(path).read_bytes())
