@@ -17,7 +17,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
@@ -133,8 +135,12 @@ def sheet(path: Path, width: float, height: float, words: Iterable[str]) -> Iter
         canvas = FigureCanvasAgg(page.figure)
         canvas.draw()
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
-    # A palette takes a third of the bytes, which keeps a report small enough to send.
-    image.quantize().save(path, "PNG", dpi=(DPI, DPI))
+    # A palette takes a third of the bytes, which keeps a report small enough to send. The octree is
+    # four times as fast as the median cut, but merges pale shades with white.
+    drawn = (each for axes in page.figure.axes for each in axes.collections)
+    is_shaded = any(isinstance(each, ContourSet | PolyCollection) for each in drawn)
+    method = Image.Quantize.MEDIANCUT if is_shaded else Image.Quantize.FASTOCTREE
+    image.quantize(method=method).save(path, "PNG", dpi=(DPI, DPI))
 
 
 def power_of_ten(exponent: int) -> str:
