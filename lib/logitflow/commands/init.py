@@ -28,7 +28,6 @@ ROLES = {
 }
 
 SNAKEFILE = """\
-from logitflow.names import counted
 from logitflow.project import WORKFLOW
 
 
@@ -37,7 +36,7 @@ include: WORKFLOW
 
 rule all:
     input:
-        pipeline.everything,
+        rules.everything.input,
 """
 
 CONFIG = """\

@@ -12,6 +12,7 @@ _PACKAGES = (
     "snakemake",
     "numpy",
     "scipy",
+    "pandas",
     "polars",
     "matplotlib",
     "pillow",
