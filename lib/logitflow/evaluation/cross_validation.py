@@ -99,10 +99,8 @@ def cross_validate(
         own = encode(encoder, rows.columns) if design is None else Encoded(encoder, design)
         model, held = train(spec, training, own, start), np.flatnonzero(counts)
         log_odds = _held_out_log_odds(model, own.design, rows, held)
-        predicted, weights = (
-            reaches(log_odds, model.threshold),
-            _held_out_weights(rows, counts, held),
-        )
+        predicted = reaches(log_odds, model.threshold)
+        weights = _held_out_weights(rows, counts, held)
         parts.append((log_odds, rows.label[held] == 1, predicted, weights))
         statuses.append(model.status)
         del own  # a fold's own matrix goes before the next is made

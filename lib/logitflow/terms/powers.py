@@ -69,12 +69,10 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
         """Each of a fold's columns is slope × the full fit's + shift + refill × its gap flag."""
         full, first = shared.terms[self.key]
         assert isinstance(full, Powers)
-        (fills, centres, scales), (old_fills, old_centres, old_scales) = (
-            self._moments,
-            full._moments,
-        )
+        fills, centres, scales = self._moments
+        old_fills, old_centres, old_scales = full._moments
         if (np.isinf(old_scales) > np.isinf(scales)).any() or not full._linear <= self._linear:
-            return None
+            return None  # the full fit lacks a column that this fold needs
         slopes = np.where(np.isinf(old_scales), 1.0, old_scales) / scales
         shifts = (old_centres - centres) / scales
         has_gaps = np.array([name in shared.gaps for name in self.numeric], bool)
