@@ -49,6 +49,18 @@ def test_a_slip_among_numbers_is_still_refused(path, values, wrong):
         load_dataset(DataSpec(str(with_column(path, values)), label="y", features=["x"]))
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0.52", "1.7", "0.31", "2.4", "<0.1"],
+        [*map(str, range(1000, 1020)), "about 1200", "ca. 1300", "USD 1500", "1200-1500"],
+    ],
+)
+def test_measurements_with_vague_cells_stay_numbers(path, cells):
+    path.write_text("x,y\n" + "".join(f"{cell},1\n" for cell in cells))
+    assert open_table(path).numeric == {"x", "y"}
+
+
 @pytest.mark.parametrize("form", ["AB {}", "C/D {}", "X{}", "{}B", "12-{}"])
 @pytest.mark.parametrize("every", [3, 15])
 def test_codes_that_are_mostly_digits_are_text(path, form, every):

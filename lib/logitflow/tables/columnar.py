@@ -22,7 +22,10 @@ def _array(values: Any) -> Any:
     if hasattr(values, "factorize"):  # pandas, whose own types find their distinct values quickly
         is_plain = type(values).__name__ == "NumpyExtensionArray"
         return values.to_numpy() if is_plain else values
-    return np.atleast_1d(values if hasattr(values, "dtype") else np.array(values, object))
+    if hasattr(values, "dtype"):
+        return np.atleast_1d(values)
+    cells = np.atleast_1d(np.array(values, object))
+    return np.array(cells.tolist()) if set(map(type, cells)) in ({int}, {float}) else cells
 
 
 def _is_nested(values: Any) -> bool:

@@ -1,7 +1,6 @@
 """Whether a column holds numbers or words."""
 
 import re
-from collections.abc import Collection
 
 import numpy as np
 
@@ -19,6 +18,7 @@ _BAND = re.compile(
     rf"|{_AMOUNT} ?(?:-|–|to) ?{_AMOUNT}"
 )
 _CODE = re.compile(r"[^\W\d].*[0-9]{3}|[0-9]{3,}[-/ ]?[A-Z]|[0-9]+[-/][0-9]{3}")
+_VAGUE_AMOUNT = re.compile(r"^[A-Za-z]?[a-z]+\.? |USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|00-|00 ?[KM]$")
 
 
 def sample(column: Cells) -> list[str]:
@@ -32,31 +32,32 @@ def sample(column: Cells) -> list[str]:
 
 def _are_codes(numbers: list[str], words: set[str]) -> bool:
     """Such as 153093 beside AB 19504: too many and too varied to be slips in typing a number."""
-    codes = {word for word in words if _CODE.match(word)}
+    codes = {word for word in words if _CODE.match(word) and not _VAGUE_AMOUNT.search(word)}
     long_digits = sum(number.isdecimal() and len(number) >= 3 for number in numbers)
     return len(codes) >= 3 and 2 * len(codes) > len(words) and long_digits > 0.9 * len(numbers)
 
 
-def _is_scale(numbers: Collection[str], words: Collection[str]) -> bool:
+def _is_scale(numbers: list[str], words: set[str]) -> bool:
     """Such as 0, 1, 2 and `3+`, perhaps with `none at all`. But `l` and `2x` are slips."""
     others = [word for word in words if not _BAND.fullmatch(word)]
     are_phrases = all(re.fullmatch(r"\D{3,}", word) for word in others)
-    return len(numbers) <= FEW and len(others) < len(words) and are_phrases
+    are_steps = len(set(numbers)) <= min(FEW, len(numbers) / 2)
+    return are_steps and len(others) < len(words) and are_phrases
 
 
 def only_look_numeric(cells: list[str]) -> bool:
     """Are these filled cells, though mostly numbers, the steps of a scale or codes?"""
     numbers = [cell for cell in cells if is_number(cell)]
     words = set(cells).difference(numbers)
-    return _is_scale(set(numbers), words) or _are_codes(numbers, words)
+    return _is_scale(numbers, words) or _are_codes(numbers, words)
 
 
 def holds_numbers(column: Cells) -> bool:
     """If so, a cell that is neither a number nor a gap is a mistake."""
     if column.is_numbers or column.is_categories:
         return column.is_numbers
-    unread = np.isnan(column.floats())
-    if not unread.any():
+    parts = [column[:SAMPLE], column] if len(column) > SAMPLE else [column]
+    if not any(np.isnan(part.floats()).any() for part in parts):
         return column[:1].text() not in (["true"], ["false"])
     cells = sample(column)
     distinct = set(cells)
@@ -65,4 +66,4 @@ def holds_numbers(column: Cells) -> bool:
     varied = len(numbers) > max(10, 0.8 * len(distinct))
     if not varied and 2 * sum(cell in numbers for cell in cells) < len(cells):
         return False
-    return not only_look_numeric(cells + sample(column[unread]))
+    return not only_look_numeric(cells + sample(column[np.isnan(column.floats())]))

@@ -7,10 +7,11 @@ from typing import Any
 from zipfile import is_zipfile
 
 import numpy as np
+import polars as pl
 
 from logitflow.errors import InputError, setting
 from logitflow.names import fold_case, listing
-from logitflow.tables.column import Held
+from logitflow.tables.column import Parsed
 from logitflow.tables.formulas import unworked_formulas
 from logitflow.tables.source import BATCH_CELLS, TOP_ROWS, Batch, ReadOptions, Row, Source
 
@@ -88,5 +89,6 @@ class Workbook(Source):
             self.progress = (
                 1.0 if len(some) < size else some[-1].line / (self._sheet.total_height + 1)
             )
-            columns = np.array([row.cells[:width] for row in some], object).T
-            yield Batch([Held(each) for each in columns], np.array([row.line for row in some]))
+            columns = zip(*(row.cells[:width] for row in some), strict=True)
+            cells = [Parsed(pl.Series(each, dtype=pl.String)) for each in columns]
+            yield Batch(cells, np.array([row.line for row in some]))
