@@ -308,3 +308,17 @@ def test_a_total_saved_with_few_digits_never_stalls(digits, standardize):
     assert newton.status == bfgs.status == "converged"
     assert newton.cost == pytest.approx(bfgs.cost, rel=2e-12)
     assert newton.redundant_terms == ((4,) if digits > 11 else ())
+
+
+def test_a_column_that_only_far_rows_set_apart_is_not_redundant(solver):
+    """The zeros of a flag are rounding noise, so its ones look like far rows."""
+    X, y = sample(0, 400, 2)
+    noise = np.random.default_rng(0).choice([-1e-17, 1e-17], 400)
+    flag, other = np.where(np.arange(400) < 30, 1, noise), X[:, 0].copy()
+    other[:15] += 1
+    result = fit(np.c_[X, flag, other], y, 0, solver)
+    assert not result.redundant_terms
+    assert result.status == "converged"
+    assert result.cost == pytest.approx(fit(np.c_[X, flag.round(), other], y).cost, abs=1e-12)
+    twins = fit(np.c_[X, flag, other, X[:, 1]], y, 0, solver)
+    assert (twins.redundant_terms, twins.cost) == ((5,), pytest.approx(result.cost, abs=1e-12))

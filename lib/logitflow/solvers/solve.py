@@ -149,10 +149,11 @@ def _without_faint_rows(task: Task, objective: Objective, theta: Array) -> Outco
     return Outcome(point.theta, point.cost, "converged", gap, precise=True)
 
 
-def _on_columns(task: Task, objective: Objective, kept: Array) -> Outcome:
-    """Start again with the other terms held at 0."""
+def _without_columns(task: Task, objective: Objective, held: Array) -> Outcome:
+    """Start again with some terms `held` at 0."""
     size = objective.design.size
-    if len(kept) < size:
+    kept = np.setdiff1d(np.arange(size), held)
+    if len(held):
         objective = replace(objective, design=objective.design.with_columns(kept))
     outcome = solve(task, objective, Iterate(objective.origin()))
 
@@ -169,19 +170,25 @@ def _on_columns(task: Task, objective: Objective, kept: Array) -> Outcome:
     )
 
 
-def _dependencies(objective: Objective) -> Dependencies:
-    near = far_rows.nearer(objective, far_rows.distances(objective))
-    return Dependencies(near, objective.counted())
+def _redundant(objective: Objective) -> tuple[Array, bool]:
+    """Their positions in θ, and whether any is in doubt. Far rows hide what the others show, and
+    softening them hides what they alone show, so a column must look redundant both ways."""
+    near, counted = far_rows.nearer(objective, far_rows.distances(objective)), objective.counted()
+    found = Dependencies(near, counted)
+    redundant, is_tall = found.redundant, objective.design.size <= np.count_nonzero(counted)
+    if len(redundant) and is_tall and not np.array_equal(near.signs, objective.signs):
+        redundant = np.intersect1d(redundant, Dependencies(objective, counted).redundant)
+    return redundant, found.in_doubt
 
 
 def _without_redundancy(task: Task, objective: Objective) -> Outcome | None:
-    found = _dependencies(objective)
-    if not len(found.redundant):
+    redundant, in_doubt = _redundant(objective)
+    if not len(redundant):
         return None
-    outcome = _on_columns(task, objective, found.independent)
-    if found.in_doubt and outcome.status == "converged":
+    outcome = _without_columns(task, objective, redundant)
+    if in_doubt and outcome.status == "converged":
         outcome = replace(outcome, status="stalled", gap=math.inf)
-    return replace(outcome, redundant=np.union1d(found.redundant, outcome.redundant))
+    return replace(outcome, redundant=np.union1d(redundant, outcome.redundant))
 
 
 def _if_separated(
@@ -243,8 +250,8 @@ def _other_rows(task: Task, objective: Objective, found: Separation) -> Outcome:
     if descent.iterations:  # the trace is of the steps that led here
         descent = Descent(descent.solver, separation.SEARCH_STEPS, rest.origin())
     inner = Task(descent, task.tolerance / 4, task.explain)
-    outcome = _on_columns(inner, rest, np.setdiff1d(np.arange(size), found.idle))
+    outcome = _without_columns(inner, rest, found.idle)
     redundant = _no_terms()
     if len(found.idle) and len(outcome.redundant) and task.explain:
-        redundant = np.intersect1d(outcome.redundant, _dependencies(objective).redundant)
+        redundant = np.intersect1d(outcome.redundant, _redundant(objective)[0])
     return replace(outcome, separating=np.union1d(flags, outcome.separating), redundant=redundant)
