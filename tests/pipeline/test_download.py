@@ -61,7 +61,7 @@ def test_a_failure_names_its_cause_and_leaves_nothing(server, tmp_path, impatien
 
 
 def test_a_download_is_a_rule_that_replaces_no_file(project, server):
-    file = {"path": "raw/t.csv", "url": server.url, "sha256": DIGEST}
+    file = {"path": "./raw/t.csv", "url": server.url, "sha256": DIGEST}
     project.configure(lambdas=[1], folds=0, solvers=["newton"], datasets={"d": file})
     assert "rule download_1:" in project.run("--dry-run")
     project.run()

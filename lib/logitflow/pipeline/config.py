@@ -110,7 +110,7 @@ def _located(
         document.refuse(
             keys, f"is inside {results}/, where the pipeline writes. Move the file elsewhere."
         )
-    return {**file, "path": path}
+    return {**file, "path": os.path.normpath(path)}
 
 
 def _results(document: Document) -> str:

@@ -13,7 +13,7 @@ from logitflow.errors import InputError
 from logitflow.names import listing
 from logitflow.pipeline.config import AGGREGATES
 from logitflow.pipeline.digests import code_digest
-from logitflow.pipeline.receipts import Receipt, Receipts, with_dependents
+from logitflow.pipeline.receipts import Receipt, Receipts, fingerprint, with_dependents
 from logitflow.pipeline.settings import Settings
 
 _LAST_FOLDER = Path(".snakemake/logitflow-results")  # a refused config cannot name it
@@ -44,6 +44,7 @@ class ResultsFolder:
     def __init__(self, path: Path, settings: Settings, declared: Callable[[], list[str]]) -> None:
         self._path, self._settings, self._list_declared = path, settings, declared
         self._store, self._work = Receipts(path), f"{path}/.work/"
+        self._stale: set[str] = set()
         self.drafts = path / ".work/.unfinished"
 
     @cached_property
@@ -74,16 +75,16 @@ class ResultsFolder:
             raise InputError(f"config.yaml does not declare {path}.")
 
     def _renewed(self, receipt: Receipt) -> Receipt:
-        settings = self._settings.named(receipt.settings, receipt.dataset)
-        return replace(receipt, settings=settings, code=code_digest(receipt.step))
+        """As it would be if made now. Blank if its dataset, step or settings no longer exist."""
+        with suppress(AttributeError, KeyError, OSError):
+            settings = self._settings.named(receipt.settings, receipt.dataset)
+            return replace(receipt, settings=settings, code=code_digest(receipt.step))
+        return Receipt()
 
-    def _is_current(self, path: str, receipt: Receipt) -> bool:
-        with suppress(
-            AttributeError, KeyError, OSError
-        ):  # a setting or a step that no longer exists
-            vouched = all(each in self._receipts for each in self._declared & {*receipt.inputs})
-            return path in self._declared and vouched and receipt == self._renewed(receipt)
-        return False
+    def _is_traceable(self, path: str) -> bool:
+        receipt = self._receipts[path]
+        ours = self._declared.intersection(receipt.inputs)
+        return bool(receipt.step) and ours <= self._receipts.keys()
 
     def inspect(self, recorded_params: Callable[[str], Sequence[str]]) -> set[str]:
         """Refuse to go on if a run could overwrite a file of the user's. Return the stale files
@@ -105,14 +106,15 @@ class ResultsFolder:
                 f"logitflow did not write, and would overwrite: {listing(theirs)}. "
                 "Move it away, or set `results` in config.yaml to another folder."
             )
-        self._stale = {path for path, each in receipts.items() if not self._is_current(path, each)}
-        return {
-            path
-            for path in filter(os.path.exists, self._stale)
-            if repr(receipts[path].code) not in (recorded := recorded_params(path))
-            or repr(receipts[path].settings) not in (*recorded, "{}")
-            or not self._declared.intersection(receipts[path].inputs) <= receipts.keys()
-        }
+        unseen = set()
+        for path, each in receipts.items():
+            is_known = path in self._declared and self._is_traceable(path)
+            if not is_known or each != self._renewed(each):
+                self._stale.add(path)
+                params = {repr(param) for param in (each.code, each.settings) if param}
+                if os.path.exists(path) and not (is_known and params <= {*recorded_params(path)}):
+                    unseen.add(path)
+        return unseen
 
     def clean_up(self, planned: Mapping[str, bool] | None) -> None:
         """Remove what Snakemake is about to make again. Its plan has the last word; beyond the
@@ -129,11 +131,11 @@ class ResultsFolder:
     def touch(self) -> None:
         """`--touch` declares the results current."""
         for path in self._declared & self._receipts.keys():
-            with suppress(AttributeError, KeyError, OSError):
-                self._store.write(path, self._renewed(self._receipts[path]))
+            self._store.write(path, self._renewed(self._receipts[path]))
 
     def place(self, draft: Path, path: str, receipt: Receipt) -> None:
-        self._store.write(path, receipt)  # first, or a kill would leave a file that looks foreign
+        # The receipt first, or a kill would leave a file that looks foreign.
+        self._store.write(path, replace(receipt, fingerprint=fingerprint(draft)))
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         draft.replace(path)
 

@@ -64,7 +64,7 @@ def rule_names(workflow: Any) -> set[str]:
 
 @_or_else(True)
 def is_made(workflow: Any, path: str) -> bool:
-    return any(rule.is_producer(os.path.normpath(path)) for rule in workflow.rules)
+    return any(rule.is_producer(path) for rule in workflow.rules)
 
 
 @_or_else(None)

@@ -21,7 +21,7 @@ from logitflow.pipeline import console, internals, job
 from logitflow.pipeline.config import files_of, load_config
 from logitflow.pipeline.digests import code_digest, digest
 from logitflow.pipeline.folder import ResultsFolder, withdraw_verdict
-from logitflow.pipeline.receipts import Receipt, fingerprint
+from logitflow.pipeline.receipts import Receipt
 from logitflow.pipeline.settings import Settings
 from logitflow.steps.job import Job
 
@@ -55,7 +55,7 @@ class Pipeline:
         self._folder: ResultsFolder = ResultsFolder(
             Path(prefixed(f"{self.config.results}/")), self._settings, lambda: self._declared({})
         )
-        self._is_prepared = False
+        self._is_prepared = self._in_process = False
         gc.freeze()  # or the collector walks Snakemake's imports again and again
         gc.set_threshold(20_000)
         # These pools are sized on import. Steps ask the library's own pool for their threads.
@@ -105,7 +105,7 @@ class Pipeline:
         """The user's files as inputs. Their digests are params, so dates count only for a file
         that a rule makes. Snakemake fails on one that is missing, dated in the future or named
         like a wildcard, so that is left to its digest and its step."""
-        paths = [os.path.normpath(file["path"]) for file in files if file]
+        paths = [file["path"] for file in files if file]
         return [
             local(path) if self._is_made(path) else ancient(local(path))
             for path in paths
@@ -122,9 +122,8 @@ class Pipeline:
                 job.listen_for_interrupt()
             if mode in ("run", "touch"):
                 self._folder.lock(digest(self.config.written))
-                console.before_next_job(
-                    logger, self._start if mode == "run" else self._folder.touch
-                )
+                action = self._start if mode == "run" else self._folder.touch
+                console.before_next_job(logger, action)
             if mode in ("run", "dry"):
                 unseen = self._folder.inspect(partial(internals.recorded_params, self._workflow))
                 internals.force(self._workflow, unseen)
@@ -166,15 +165,11 @@ class Pipeline:
             with TemporaryDirectory(dir=self._folder.drafts) as folder:
                 drafts = {key: Path(folder, Path(path).name) for key, path in output.items()}
                 job.run_step(step, Job(SimpleNamespace(**paths), drafts, settings, values))
-                if "source" in settings and settings["source"] != self._settings.get(
-                    "source", dataset
-                ):
+                if "source" in settings and settings != self._settings.named(settings, dataset):
                     raise InputError("its data changed while it was being read. Run again.")
-                made_from = (step, dataset, settings, code_digest(step), list(map(str, input)))
+                receipt = Receipt(step, dataset, settings, code_digest(step), list(map(str, input)))
                 for key, path in output.items():
-                    self._folder.place(
-                        drafts[key], path, Receipt(*made_from, fingerprint(drafts[key]))
-                    )
+                    self._folder.place(drafts[key], path, receipt)
 
     def download(self, file: Mapping[str, str], log: Any) -> None:
         with job.supervised(f"download {file['path']}", None, log[0], 1):
