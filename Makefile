@@ -31,7 +31,7 @@ ifdef COURSE_DATA
 endif
 	$(SNAKEMAKE) --keep-going --directory examples/course
 
-# PARTS chooses among solvers, sweep, reading, validation and scale.
+# PARTS chooses among solvers, shortcuts, sweep, reading, validation and scale.
 bench: .venv/dev
 	COURSE_DATA="$(COURSE_DATA)" $(BIN)/python benchmarks/run.py $(PARTS)
 

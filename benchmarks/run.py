@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-PARTS = ("solvers", "sweep", "reading", "validation", "categories", "scale")
+PARTS = ("solvers", "shortcuts", "sweep", "reading", "validation", "categories", "scale")
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):
