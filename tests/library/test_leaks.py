@@ -314,3 +314,8 @@ def test_rows_from_a_number_on(load):
 def test_a_cut_that_cannot_be_made(load, cells, value, message):
     with pytest.raises(InputError, match=message):
         load(noise(40, 2).assign(on=cells * 20), test_from={"column": "on", "value": value})
+
+
+def test_a_test_file_that_holds_the_whole_table_keeps_the_rest(load):
+    frame = census(3000)
+    assert load(frame[:2000], frame).test.row.tolist() == list(range(2001, 3001))

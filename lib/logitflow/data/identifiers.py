@@ -139,9 +139,10 @@ def numbered_subjects(rows: Observations, at: int, hint: Hint) -> Array | None:
     if levels.size < (1 if hint is Hint.PERSON else 1.5):
         return None
     is_serial = levels.count >= 0.8 * (np.ptp(distinct) + 1)
+    is_sorted = np.count_nonzero(np.diff(codes)) < len(distinct) + FEW_LEVELS
     if (
         is_named
-        and (is_serial or levels.are_even or hint is Hint.PERSON)
+        and (is_serial or levels.are_even or is_sorted)
         and are_subjects(levels, hint, True)
     ):
         return levels.codes

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.data.columns import Coder
 from logitflow.tables.cells import GAPS, level_key
 from logitflow.tables.column import Cells
 
 BLANK = -1
+SAMPLE = 20_000
 
 
 def without_blanks(codes: Array, levels: list[str]) -> Array:
@@ -32,9 +34,16 @@ class Key:
         """The number of spellings: far quicker to learn than the levels."""
         return 1 + int(np.count_nonzero(np.diff(np.sort(self._hashes))))
 
+    @cached_property
+    def _has_few(self) -> bool:
+        """A quick look, at rows spread over the file, that clears most categories."""
+        step = sum(map(len, self.parts)) // SAMPLE + 1
+        sample = np.concatenate([part[::step].hashes() for part in self.parts])
+        return 4 * len(np.unique(sample)) < len(sample)
+
     @property
     def repeats(self) -> bool:
-        return self.distinct < len(self._hashes)
+        return self._has_few or self.distinct < len(self._hashes)
 
     @cached_property
     def coder(self) -> Coder:
@@ -46,7 +55,7 @@ class Key:
     @cached_property
     def codes(self) -> Array:
         """A number for each value, in sorted order, or BLANK."""
-        if self.distinct <= 100_000:
+        if self._has_few or self.distinct <= limits.LEVELS:
             return without_blanks(*self.coder.finish())
         # Among so many, making the spellings of one value agree would take longer than the reading.
         _, first, codes = np.unique(self._hashes, return_index=True, return_inverse=True)

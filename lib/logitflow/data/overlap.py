@@ -69,8 +69,9 @@ def copied_rows(train: Observations, test: Observations) -> Array:
         matches / test.total() > 2 * twins / train.total()
         and has_copies(_together(train, test[matched]), noticeable=0.0)
     ):
-        if _is_part_of(train, test):
-            return matched
+        paired = _found_in(test, train)
+        if paired.sum() == min(len(train), len(test)):  # one file holds all of the other
+            return paired
         # A row that training holds many times would have come again anyway.
         return matched & (times[found] <= 2)
     return np.zeros(len(test), bool)
@@ -83,9 +84,17 @@ def _together(train: Observations, test: Observations) -> Observations:
     return Observations(np.arange(len(label)), label, Columns(numbers, codes, []))
 
 
-def _is_part_of(train: Observations, test: Observations) -> bool:
-    ours, theirs = (fingerprints(rows.columns, rows.label) for rows in (train, test))
-    return bool(np.isin(theirs, ours).all())
+def _found_in(rows: Observations, other: Observations) -> Array:
+    """Which rows are among the other's, label and all, if each of those may be used once."""
+    ours = fingerprints(rows.columns, rows.label)
+    theirs = np.sort(fingerprints(other.columns, other.label))
+    order = np.argsort(ours, kind="stable")
+    ours = ours[order]
+    earlier = np.arange(len(ours)) - np.searchsorted(ours, ours)
+    available = np.searchsorted(theirs, ours, "right") - np.searchsorted(theirs, ours)
+    found = np.empty(len(ours), bool)
+    found[order] = earlier < available
+    return found
 
 
 def shared_subjects(
