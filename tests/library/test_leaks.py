@@ -287,6 +287,7 @@ def test_rows_from_a_date_on_are_the_test_rows(load, spelling):
     dataset = load(frame, test_from={"column": "seen", "value": "2026-03-04"})
     assert dataset.test.row.tolist() == (np.flatnonzero(DAYS >= "2026-03-04") + 1).tolist()
     assert "seen" not in names(dataset)
+    assert "groups that training has seen" in dataset.description.notes[-1]
 
 
 def test_rows_from_a_number_on(load):

@@ -19,7 +19,7 @@ _KINDS = (
     "post|postcode|postal|zip|zipcode|plz|product|item|sku|article|brand|model|make|store|shop"
     "|branch|merchant|town|city|county|district|region|state|country|area|category|cat|type|class"
     "|kind|level|department|occupation|job|industry|diagnosis|icd|treatment|variety|species"
-    "|邮编|商品|产品|门店|城市"
+    "|month|week|weekday|day|quarter|period|season|邮编|商品|产品|门店|城市"
 )
 _GLUED = r"(?!.*([abcmouvw]|val|sol|lip|rap|[bg]r|pt)id$)[a-z]{2,}id"  # schoolid, but not paid
 _KEY = "id|uuid|guid|identifier|编号"
@@ -38,7 +38,8 @@ class Hint(Enum):
 
 _HINTS = {
     Hint.SUBJECT_KEY: (
-        rf"(.* )?({_PEOPLE}|{_UNITS}) ?({_KEY}|{_NUMBER})|({_KEY}) ?({_PEOPLE}|{_UNITS})"
+        rf"(.* )?(({_PEOPLE}|{_UNITS}) ?({_KEY})|({_PEOPLE}) ?({_NUMBER}))"
+        rf"|({_KEY}) ?({_PEOPLE}|{_UNITS})"
         r"|id|uuid|guid|id ?(no|nr|num|number|code)|[psu]id|mrn|ssn|seqn|编号"
     ),
     Hint.PERSON: _PEOPLE,
@@ -46,7 +47,7 @@ _HINTS = {
         rf"(.* )?({_KINDS}) ?({_KEY}|code)|({_KEY}) ?({_KINDS})|(.* )?(zip|plz|sku|邮编)"
     ),
     Hint.KIND: rf"(.* )?({_KINDS})( ?(name|no|number|[0-9]+))?",
-    Hint.UNIT: f"{_UNITS}|{_GLUED}",
+    Hint.UNIT: f"({_UNITS})( ?({_NUMBER}))?|{_GLUED}",
     Hint.KEY: r"(.* )?(id|uuid|guid)|id .*|.*编号.*|unnamed [0-9]+",
 }
 _SERIAL = (

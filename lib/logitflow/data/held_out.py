@@ -60,7 +60,14 @@ def by_cutoff(rows: Observations, late: Array, spec: DataSpec) -> Parts:
             f"{spec.path}: {'every' if late.any() else 'no'} row has `{spec.test_from['column']}` "
             f"at {start} or beyond. Set `test_from.value` within the column's range."
         )
-    return Parts(rows[~late], rows[late], replace(_about(rows[late]), start=start))
+    train, test, notes = rows[~late], rows[late], []
+    known = None if rows.group is None else np.isin(rows.group[late], rows.group[~late])
+    if known is not None and known.any():
+        notes.append(
+            f"{test.total(known):,} of {counted(test.total(), 'test row')} belong to groups that "
+            "training has seen. For new groups, trust the cross-validated score instead."
+        )
+    return Parts(train, test, replace(_about(test), start=start), notes=notes)
 
 
 def from_file(

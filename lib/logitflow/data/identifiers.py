@@ -109,14 +109,17 @@ def are_subjects(levels: Levels, hint: Hint, has_digits: bool) -> bool:
     if levels.count < FEW_LEVELS:
         return False
     if hint in (Hint.PERSON, Hint.UNIT) and levels.count >= MANY_LEVELS:
-        return True
+        return bool(levels.sizes.max() <= levels.sizes.sum() / FEWEST_GROUPS)
     if levels.rows.count is not None:  # a table of counts has few rows for any level
         return False
     if hint is Hint.KEY and levels.size < FEW_ROWS:
         return True
-    if levels.fix_the_label:
-        return levels.count >= 2 * FEW_LEVELS or levels.fix_the_columns
-    if hint in (Hint.KIND, Hint.KIND_KEY):
+    is_kind = hint in (Hint.KIND, Hint.KIND_KEY)
+    if levels.fix_the_label:  # so may a category, which is then flagged as giving it away
+        if levels.count >= 2 * FEW_LEVELS:
+            return levels.are_even or levels.fix_the_columns
+        return not is_kind and levels.are_even and levels.fix_the_columns
+    if is_kind:
         return False
     if levels.are_thin and not levels.nearly_unique:
         return True
@@ -140,11 +143,8 @@ def numbered_subjects(rows: Observations, at: int, hint: Hint) -> Array | None:
         return None
     is_serial = levels.count >= 0.8 * (np.ptp(distinct) + 1)
     is_sorted = np.count_nonzero(np.diff(codes)) < len(distinct) + FEW_LEVELS
-    if (
-        is_named
-        and (is_serial or levels.are_even or is_sorted)
-        and are_subjects(levels, hint, True)
-    ):
+    could_be_keys = is_serial or is_sorted or levels.are_even or distinct[0] >= 1000
+    if is_named and could_be_keys and are_subjects(levels, hint, True):
         return levels.codes
     is_long = distinct[0] >= 1e5 and distinct[-1] < 10 * distinct[0] and (distinct % 10).any()
     is_code = (is_serial or is_long) and levels.count >= 2 * FEW_LEVELS

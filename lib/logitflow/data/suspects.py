@@ -60,7 +60,8 @@ def first_look(table: Table, name: str) -> Look:
 
 def _has_fractions(table: Table, name: str) -> bool:
     """A quick look that clears most measurements: keys are whole numbers."""
-    return bool((table.column(table.head, name)[:5].floats() % 1 > 0).any())
+    first = table.column(table.head, name)[:5].floats()
+    return bool((np.floor(first) < first).any())
 
 
 def _most(pattern: re.Pattern[str], sample: list[str]) -> bool:
@@ -88,7 +89,7 @@ def _at_numbers(table: Table, name: str, sample: list[str]) -> Look:
     values = Held(np.array(list(distinct), object)).floats()
     if all(map(_COMPACT_DATE.fullmatch, distinct)) or (names_a_date(name) and values.min() > 1e4):
         return Look(Reason(Kind.UNFIT, "holds dates or times"))
-    if (values % 1 > 0).any():
+    if (np.floor(values) < values).any():
         return Look()
     if np.isnan(values).any():  # among numbered subjects, `136A` is no slip
         return Look(is_key=hint(name) in (*_KEY_HINTS, Hint.PERSON) or _is_unit(name, distinct))
