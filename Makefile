@@ -32,7 +32,7 @@ endif
 	$(SNAKEMAKE) --keep-going --directory examples/course
 
 # PARTS chooses among solvers, shortcuts, sweep, reading, validation and scale.
-bench: .venv/dev
+bench: .venv/peers
 	COURSE_DATA="$(COURSE_DATA)" $(BIN)/python benchmarks/run.py $(PARTS)
 
 .venv/runtime: requirements.txt pyproject.toml
@@ -44,4 +44,8 @@ bench: .venv/dev
 
 .venv/dev: requirements-dev.txt .venv/runtime
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@
+
+.venv/peers: requirements-bench.txt .venv/dev
+	$(BIN)/pip install --quiet --requirement requirements-bench.txt
 	touch $@
