@@ -43,7 +43,8 @@ class Study:
 
     def validation(self, lam=1.0):
         plan, full = FoldPlan(None, self.fold_encoders()), self.model(lam)
-        return cross_validate(self.spec(lam), self.rows, self.encoded, full, plan, self.held_out)
+        found = cross_validate(self.spec(lam), self.rows, self.encoded, full, plan, self.held_out)
+        return found.validation
 
 
 def draw(rng, log_odds):

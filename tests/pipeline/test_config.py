@@ -53,6 +53,25 @@ def test_overrides_replace_and_other_projects_do_not_mix(load, tmp_path):
     assert load(DATASET, [], {"lambdas": ["2", "1e-1"]}).datasets["d"]["lambdas"] == [0.1, 2]
 
 
+def test_like_passes_on_what_is_not_set_here(load):
+    text = """
+lambdas: [5]
+datasets:
+  last: {like: middle, degree: 3, test_file: {path: new.csv}}
+  middle: {like: first, label: z}
+  elsewhere: {like: first, path: u.csv}
+  first:
+    {path: t.csv, url: "https://example.org/t.csv", sha256: SHA, label: y, degree: 2, lambdas: [2],
+     test_fraction: 0.2, expect: [{metric: cost, max: 1}]}
+"""
+    found = load(text.replace("SHA", "a" * 64)).datasets
+    last, first = found["last"], found["first"]
+    assert (last["label"], last["degree"], last["lambdas"], last["expect"]) == ("z", 3, [2], [])
+    assert (last["path"], last["url"], "test_fraction" in last) == ("t.csv", first["url"], False)
+    assert found["middle"] == first | {"like": "first", "label": "z", "expect": []}
+    assert found["elsewhere"].keys().isdisjoint(["url", "sha256"])
+
+
 def test_the_schema_offers_every_solver():
     assert list(SOLVERS) == config.SOLVERS
 
@@ -73,6 +92,10 @@ def test_the_schema_offers_every_solver():
         ("datasets: {summary.csv: {path: t.csv}}", "cannot name a folder"),
         ("datasets: {d: {path: results/d/data.csv}}", "inside results/"),
         ("datasets: {d: {label: y}}", "needs `path`"),
+        (DATASET + "  e:\n    like: dd\n", "line 5: `datasets.e.like` is `dd`.*mean `d`"),
+        (DATASET + "    like: d\n", "line 4: `datasets.d.like` goes in a circle: d → d"),
+        (DATASET + "    like: e\n  e:\n    like: d\n", "line 6: .*circle: d → e → d"),
+        (DATASET + "  e: {like: [d]}\n", "line 4: .*another dataset's name"),
         ("folds: 1\n" + DATASET, "`folds`"),
         ("threshold: half\n" + DATASET, "or balanced"),
         (DATASET + "    url: https://example.org/t.csv\n", "`sha256`"),

@@ -34,6 +34,7 @@ rule validate:
         model=pipeline.each(MODEL, solvers=newton_or_first),
     output:
         validation=LAMBDA / "validation.json",
+        fits=DATASET_WORK / "lambda_{lam}/fold_fits.joblib",
     log:
         LOGS / "{dataset}/lambda_{lam}/validate.log",
     group:

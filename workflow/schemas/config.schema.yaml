@@ -72,12 +72,14 @@ $defs:
 
   dataset: &dataset
     type: object
-    description: "a mapping with at least `path`"
+    description: "a mapping with at least `path` or `like`"
     additionalProperties: false
-    required: [path]
+    if: { required: [like] }
+    else: { required: [path] }
     dependentRequired: { url: [sha256] }
     properties:
       <<: [*location, *shared]
+      like: { type: string, minLength: 1, description: another dataset's name }
       read:
         type: object
         description: 'a mapping such as {delimiter: ";"}'

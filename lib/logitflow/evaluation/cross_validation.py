@@ -1,7 +1,7 @@
 """Stratified k-fold cross-validation in which each fold learns its own terms."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import stdev
 from typing import Any, get_args
 
@@ -12,7 +12,7 @@ from logitflow.core.design import Design
 from logitflow.core.prediction import scores
 from logitflow.data.observations import Observations
 from logitflow.evaluation.columns import METRICS
-from logitflow.evaluation.folds import FoldPlan, without
+from logitflow.evaluation.folds import FoldFits, FoldPlan, without
 from logitflow.evaluation.metrics import Predictions, metric_weights, reaches
 from logitflow.evaluation.records import FoldScores, Validation
 from logitflow.models.model import Model
@@ -23,6 +23,12 @@ from logitflow.solvers.result import Status
 from logitflow.solvers.starts import Start, for_folds
 from logitflow.terms.designs import Encoded, encode, share
 from logitflow.terms.encoder import Encoder
+
+
+@dataclass(frozen=True)
+class CrossValidated:
+    validation: Validation
+    fits: FoldFits
 
 
 def _starts(
@@ -84,10 +90,11 @@ def cross_validate(
     full: Model,
     plan: FoldPlan,
     held_out: Array,
-) -> Validation:
+) -> CrossValidated:
     """The out-of-fold metrics of `spec`. `full` is its fit to all of the `encoded` rows."""
+    fits = FoldFits([], [])
     if not plan.encoders:
-        return Validation(lam=spec.lam, note=plan.note)
+        return CrossValidated(Validation(lam=spec.lam, note=plan.note), fits)
     spec = replace(spec, settings=replace(spec.settings, explain=False))
     whole, designs = share(encoded, plan.encoders, rows.columns)
     folds = list(
@@ -103,6 +110,8 @@ def cross_validate(
         weights = _held_out_weights(rows, counts, held)
         parts.append((log_odds, rows.label[held] == 1, predicted, weights))
         statuses.append(model.status)
+        fits.thetas.append(model.theta)
+        fits.thresholds.append(model.threshold)
         del own  # a fold's own matrix goes before the next is made
 
     by_fold = [Predictions(*part) for part in parts]
@@ -114,7 +123,7 @@ def cross_validate(
         FoldScores(**vars(each.metrics()), fold=number, status=status)
         for number, (each, status) in enumerate(zip(by_fold, statuses, strict=True), 1)
     )
-    return Validation(
+    validation = Validation(
         lam=spec.lam,
         status=max(statuses, key=get_args(Status).index),
         note=" ".join(filter(None, [plan.note, _note(statuses)])) or None,
@@ -123,6 +132,7 @@ def cross_validate(
         folds=scored,
         curves=pooled.curves(by_fold),
     )
+    return CrossValidated(validation, fits)
 
 
 def _spread(values: Sequence[float | None]) -> float | None:

@@ -1,10 +1,12 @@
 """Dealing the rows into folds, and what each fold learns before any fit."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from logitflow.core.arrays import Array
+from logitflow.data.array_file import load_arrays, save_arrays
 from logitflow.data.observations import Observations
 from logitflow.data.splits import smallest_class, split
 from logitflow.names import counted
@@ -17,6 +19,25 @@ class FoldPlan:
 
     note: str | None
     encoders: list[Encoder]  # each learned from its fold's training rows alone
+
+
+@dataclass(frozen=True)
+class FoldFits:
+    """With the plan's encoders, these give any row's out-of-fold log odds at one λ. They take no
+    more room for more rows."""
+
+    thetas: list[Array]
+    thresholds: list[float]
+
+    def save(self, path: Path) -> None:
+        thetas = {f"theta_{fold}": theta for fold, theta in enumerate(self.thetas)}
+        save_arrays(path, thresholds=np.array(self.thresholds), **thetas)
+
+    @classmethod
+    def load(cls, path: Path | str) -> "FoldFits":
+        arrays = load_arrays(path)
+        thresholds = arrays.pop("thresholds").tolist()
+        return cls(list(arrays.values()), thresholds)
 
 
 def make_folds(rows: Observations, wanted: int, seed: int) -> tuple[Array, str | None]:

@@ -15,9 +15,9 @@ from logitflow import limits
 from logitflow.evaluation.columns import NUMBER_COLUMNS
 from logitflow.names import DATASET_NAME, fold_case, lambda_name, listing, suggestion
 from logitflow.pipeline.document import LOADER, Document, Keys
+from logitflow.pipeline.likeness import TEST_KEYS, entry_keys
 from logitflow.project import WORKFLOW
 
-TEST_KEYS = ("test_file", "test_fraction", "test_from")
 SCHEMA = yaml.load((WORKFLOW.parent / "schemas/config.schema.yaml").read_bytes(), LOADER)
 SOLVERS: list[str] = SCHEMA["$defs"]["solver"]["enum"]
 _DATASET_DEFAULTS = {
@@ -28,6 +28,7 @@ _DATASET_DEFAULTS = {
 AGGREGATES = (
     "summary.csv",
     "summary.md",
+    "comparison.csv",
     "checks.json",
     "checks.xml",
     "report.html",
@@ -129,7 +130,7 @@ def _dataset(document: Document, name: str, prefixed: Callable[[str], str]) -> d
             keys, "differs from another dataset's name only in letter case. Rename one."
         )
     shared = {key: value for key, value in values.items() if key in SCHEMA["$defs"]["shared"]}
-    dataset = _DATASET_DEFAULTS | shared | values["datasets"][name]
+    dataset = _DATASET_DEFAULTS | shared | entry_keys(document, name)
     dataset |= {
         "lambdas": _lambdas(dataset["lambdas"]),
         "solvers": list(dict.fromkeys(dataset["solvers"])),

@@ -15,6 +15,6 @@ def run(job: Job) -> None:
     encoded = encoded_rows(job, full.encoder, rows)
     held_out = load_arrays(job.input.arrays)["held_out"]
     spec = model_spec(job, data, "newton")
-    write_record(
-        job.output["validation"], cross_validate(spec, rows, encoded, full, plan, held_out)
-    )
+    found = cross_validate(spec, rows, encoded, full, plan, held_out)
+    write_record(job.output["validation"], found.validation)
+    found.fits.save(job.output["fits"])
