@@ -106,6 +106,11 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "-o", "--output", type=Path, metavar="OUT.csv", help="default: standard output"
     )
+    predict.add_argument(
+        "--explain",
+        action="store_true",
+        help="add each row's largest contributions, which with the rest add up to its log odds",
+    )
     return parser
 
 
@@ -141,7 +146,7 @@ def _run(arguments: argparse.Namespace) -> None:
     else:
         from logitflow.commands.predict import predict
 
-        predict(arguments.model, arguments.data, arguments.output, read)
+        predict(arguments.model, arguments.data, arguments.output, read, arguments.explain)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

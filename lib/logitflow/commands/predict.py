@@ -50,7 +50,13 @@ def _destination(path: Path | None) -> Iterator[IO[bytes]]:
         draft.replace(path)
 
 
-def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str, Any]) -> None:
+def predict(
+    model_path: Path,
+    data: Path,
+    output: Path | None,
+    read: Mapping[str, Any],
+    explain: bool = False,
+) -> None:
     model = load_model(model_path)
     table = model.open(data, ReadOptions(**read))
     if output and output.exists() and output.samefile(data):
@@ -73,11 +79,16 @@ def predict(model_path: Path, data: Path, output: Path | None, read: Mapping[str
         return model.tabulate(scores)
 
     with reading_bar(table), _destination(output) as file:
-        batches = map(tallied, model.score_table(table))
+        batches = map(tallied, model.score_table(table, explain))
         first = next(batches)  # so that a missing column is reported before any output
         write_blocks(file, list(first), (list(each.values()) for each in chain([first], batches)))
 
     warnings = [model.caveat] if model.caveat else []
+    if explain and model.saved.means is None:
+        warnings.append(
+            "this model does not hold its training averages, so each contribution is measured "
+            "from 0. Train it anew to measure them from the average row."
+        )
     warnings += table.notes()
     warnings += [
         f"{counted(count, 'row')} got {outcome}; see the `note` column. The first is "

@@ -79,11 +79,12 @@ class Model:
                 table.rename(names)
         return table
 
-    def score_table(self, table: Table) -> Iterator[Scores]:
-        return score_table(self.saved, self.theta, table)
+    def score_table(self, table: Table, explain: bool = False) -> Iterator[Scores]:
+        return score_table(self.saved, self.theta, table, explain)
 
-    def score_frame(self, frame: Any) -> Scores:
-        return Scores.joined(list(self.score_table(Table(in_memory(frame), ReadOptions()))))
+    def score_frame(self, frame: Any, explain: bool = False) -> Scores:
+        table = Table(in_memory(frame), ReadOptions())
+        return Scores.joined(list(self.score_table(table, explain)))
 
     def tabulate(self, scores: Scores) -> dict[str, Array]:
         """The columns that users see. In those that are not numbers, None is a gap."""
@@ -100,16 +101,18 @@ class Model:
             "class": words[np.where(unscored, 2, predicted)],
             "note": notes,
         }
+        last = {"line": scores.line, **scores.explanation}
         if scores.id is not None:
-            columns[distinct([*columns, "line", str(self.saved.id)])[-1]] = scores.id
-        return columns | {"line": scores.line}
+            columns[distinct([*columns, *last, str(self.saved.id)])[-1]] = scores.id
+        return columns | last
 
-    def score(self, frame: Any) -> Any:
+    def score(self, frame: Any, explain: bool = False) -> Any:
         """The table that `logitflow predict` writes, for a DataFrame or a dict of columns.
 
         It is a Polars DataFrame for one of those, and otherwise pandas, with `frame`'s index.
+        `explain` adds each row's largest contributions to its log odds, as `--explain` does.
         """
-        columns = self.tabulate(self.score_frame(frame))
+        columns = self.tabulate(self.score_frame(frame, explain))
         if isinstance(frame, pl.DataFrame):
             return pl.DataFrame({name: as_series(values) for name, values in columns.items()})
         return _as_pandas(columns, frame)

@@ -1,14 +1,16 @@
 """Scoring a table's rows, with what must be said about those that are unlike the training rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.core.sigmoid import sigmoid
 from logitflow.data.columns import Coder, Columns, gather
+from logitflow.models.contributions import Explainer
 from logitflow.models.saved import SavedModel
 from logitflow.tables.table import Table
 from logitflow.terms.base import Oddity, Remark
@@ -26,11 +28,16 @@ class Scores:
     oddities: Array  # the bits of `Oddity`
     note: Array  # "" where there is nothing to say
     id: Array | None
+    explanation: Mapping[str, Array]  # the columns of `--explain`, if it was asked for
 
     @classmethod
     def joined(cls, parts: list["Scores"]) -> "Scores":
-        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
-        return cls(*(None if each[0] is None else np.concatenate(each) for each in columns))  # type: ignore[arg-type]
+        def join(each: list[Any]) -> Any:
+            if isinstance(each[0], Mapping):
+                return {name: join([part[name] for part in each]) for name in each[0]}
+            return None if each[0] is None else np.concatenate(each)
+
+        return cls(*(join([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     @property
     def unscored(self) -> Array:
@@ -64,7 +71,7 @@ def _notes(saved: SavedModel, columns: Columns, probability: Array) -> tuple[Arr
     return oddities, notes
 
 
-def score_table(saved: SavedModel, theta: Array, table: Table) -> Iterator[Scores]:
+def score_table(saved: SavedModel, theta: Array, table: Table, explain: bool) -> Iterator[Scores]:
     """A batch at a time."""
     encoder = saved.encoder
     numeric, categorical = (
@@ -73,19 +80,21 @@ def score_table(saved: SavedModel, theta: Array, table: Table) -> Iterator[Score
     )
     id_name = table.find(saved.id, "`id`") if saved.id and table.has(saved.id) else None
     table.expect_numbers(numeric, saved.units)
-    first = 1
+    first, explainer = 1, Explainer(saved) if explain else None
     for batch in table.batches():
         coders = [Coder() for _ in categorical]
         for coder, name in zip(coders, categorical, strict=True):
             coder.add(table.column(batch, name))
         # Each spelling stays apart here. The model knows whether letter case matters.
         columns = gather(table.numbers(batch, numeric), coders, [True] * len(coders))
-        probability = sigmoid(encoder.log_odds(theta, columns))
+        log_odds = encoder.log_odds(theta, columns)
+        probability = sigmoid(log_odds)
         yield Scores(
             np.arange(first, first + len(columns)),
             batch.lines,
             probability,
             *_notes(saved, columns, probability),
             np.array(table.column(batch, id_name).text(), object) if id_name else None,
+            explainer.table(columns, log_odds) if explainer else {},
         )
         first += len(columns)

@@ -45,12 +45,15 @@ class Common(Versioned, frozen=True, kw_only=True):
 class SavedModel(Common, frozen=True, kw_only=True):
     units: list[str | None]  # how each numeric column was written: "", "%", "$"; None if unknown
     encoder: Encoder
+    means: list[float] | None = None  # of each term in training. Format 1 did not keep them
 
     def __post_init__(self) -> None:
         if len(self.theta) != self.encoder.size:
             raise ValueError(
                 f"`theta` has {len(self.theta)} entries, but the encoder gives {self.encoder.size}"
             )
+        if self.means is not None and len(self.means) != len(self.theta):
+            raise ValueError("`means` needs an entry for each term")
         if self.terms != self.encoder.names:
             raise ValueError("`terms` are not those of the encoder")
         if not {*self.separating_terms, *self.redundant_terms} <= set(self.terms):

@@ -32,6 +32,11 @@ def objective_of(rows: Observations, design: Design, lam: float) -> Objective:
     return Objective.of(design, rows.positive, rows.weights(), lam)
 
 
+def _means(objective: Objective) -> list[float]:
+    sums = objective.design.transposed_times(objective.weighted(np.ones(len(objective.design))))
+    return (sums / objective.total).tolist()
+
+
 @single_threaded_blas
 def train(
     spec: ModelSpec, rows: Observations, encoded: Encoded | None = None, start: Start | None = None
@@ -70,5 +75,6 @@ def train(
         ranges=[(each.min, each.max) for each in data.numeric],
         units=[each.unit for each in data.numeric],
         encoder=encoded.encoder,
+        means=_means(objective) if spec.settings.explain else None,
     )
     return Model(saved, fit.trace)

@@ -115,6 +115,11 @@ class Term(Record, frozen=True, tag_field="kind", dict=True):
         """What it adds to each row's score, given its own coefficients. NaN if it cannot say."""
         raise NotImplementedError
 
+    def pieces(self) -> Sequence[tuple["Term", Sequence[int]]]:
+        """Terms that add up to this one, each with the positions of its columns in this one. All
+        columns of a piece depend on the same raw columns."""
+        return [(self, range(self.width))]
+
     def combination(self, shared: Shared) -> Combination | None:
         """A fold's term as a linear map of the shared columns. None if it must be computed anew."""
         return None

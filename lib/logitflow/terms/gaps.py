@@ -25,6 +25,9 @@ class Gaps(DenseTerm, frozen=True, tag="gaps"):
     def values(self, inputs: Inputs) -> Array:
         return np.isnan(inputs.numbers(self.columns)).astype(float)
 
+    def pieces(self) -> list[tuple["Gaps", list[int]]]:
+        return [(Gaps([name]), [at]) for at, name in enumerate(self.columns)]
+
     def combination(self, shared: Shared) -> Combination:
         sources = [shared.gaps[name] for name in self.columns]
         return Combination(sources, range(len(sources)), np.ones(len(sources)))

@@ -59,6 +59,21 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
             numbers = (numbers - centres) / scales
         return monomials(numbers, self.degree, self._linear)
 
+    def pieces(self) -> list[tuple["Products", list[int]]]:
+        terms, positions = factors(len(self.columns), self.degree, self._linear), defaultdict(list)
+        for at, term in enumerate(terms):
+            positions[tuple(sorted(set(term)))].append(at)
+        return [
+            (
+                Products(
+                    Powers([self.columns[at] for at in used], 1),
+                    [[used.index(column) for column in terms[at]] for at in places],
+                ),
+                places,
+            )
+            for used, places in positions.items()
+        ]
+
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
         for column in self.columns:
             action = "not scored" if column.fill is None else f"filled with {column.fill:.6g}"
@@ -97,6 +112,21 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
             for at in np.flatnonzero(refills).tolist()
         ]
         return Combination(*zip(*entries, strict=True))
+
+
+class Products(DenseTerm, frozen=True):
+    """Those of the columns of `Powers` that multiply the same raw columns. It is never saved."""
+
+    lines: Powers
+    factors: list[list[int]]
+
+    @property
+    def numeric(self) -> list[str]:
+        return self.lines.numeric
+
+    def values(self, inputs: Inputs) -> Array:
+        lines = self.lines.values(inputs).T
+        return np.column_stack([lines[term].prod(axis=0) for term in self.factors])
 
 
 def _expand(term: tuple[int, ...], slopes: Array, shifts: Array) -> dict[tuple[int, ...], float]:

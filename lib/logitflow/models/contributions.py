@@ -1,0 +1,62 @@
+"""Why a row has its score: how far each effect moves it from the average training row's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from logitflow.core.arrays import BLOCK_CELLS, Array
+from logitflow.data.columns import Columns
+from logitflow.models.saved import SavedModel
+from logitflow.runtime import parallel_map, slices
+from logitflow.terms.base import Inputs
+from logitflow.terms.effects import effects_of
+
+LARGEST = 3  # contributions that are named for each row
+
+
+class Explainer:
+    def __init__(self, saved: SavedModel) -> None:
+        self._encoder, self._theta = saved.encoder, np.array(saved.theta)
+        self.effects = effects_of(saved.encoder)
+        # A model that did not keep its means is measured from where each term is 0.
+        products = self._theta * (0.0 if saved.means is None else np.array(saved.means))
+        self.averages = np.array([products[each.positions].sum() for each in self.effects])
+        self.baseline = float(self._theta[0] + self.averages.sum())
+
+    def contributions(self, inputs: Inputs) -> Array:
+        """rows x effects."""
+        table = np.empty((len(inputs), len(self.effects)))
+        for at, effect in enumerate(self.effects):
+            table[:, at] = effect.log_odds(self._theta, inputs) - self.averages[at]
+        return table
+
+    def in_parts(self, columns: Columns) -> Sequence[slice]:
+        """Ranges of rows whose contributions fit in a few tens of MB."""
+        return slices(len(columns), 8 * BLOCK_CELLS // (len(self.effects) + 8))
+
+    def table(self, columns: Columns, log_odds: Array) -> dict[str, Array]:
+        """The columns of `--explain`: baseline + contributions + rest = log_odds."""
+        inputs, count = self._encoder.inputs(columns), min(LARGEST, len(self.effects))
+        which, amounts = np.empty((count, len(columns)), int), np.empty((count, len(columns)))
+
+        def fill(rows: slice) -> None:
+            table = self.contributions(inputs[rows])
+            sizes, each = np.abs(table), np.arange(len(table))
+            for rank in range(count):
+                which[rank, rows] = largest = sizes.argmax(axis=1)
+                amounts[rank, rows] = table[each, largest]
+                sizes[each, largest] = -1.0
+
+        parallel_map(fill, self.in_parts(columns))
+        unscored = ~np.isfinite(log_odds)
+        which[:, unscored], amounts[:, unscored] = -1, np.nan
+        names = np.array([*(effect.name for effect in self.effects), None], object)
+        baseline = np.where(unscored, np.nan, self.baseline)
+        found = {"log_odds": log_odds, "baseline": baseline}
+        for rank in range(count):
+            found[f"term_{rank + 1}"] = names[which[rank]]
+            found[f"contribution_{rank + 1}"] = amounts[rank]
+        rest = log_odds - baseline - amounts.sum(axis=0)
+        if count == len(self.effects):  # nothing is left but rounding
+            rest[~unscored] = 0.0
+        return found | {"rest": rest}
