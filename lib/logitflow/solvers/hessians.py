@@ -28,7 +28,7 @@ AFFORDABLE = 3  # passes over X that a new H is worth at once; a dearer one has 
 # The rows' weights follow the loss. By these factors in it, an affordable H is out of date, and a
 # dearer one is worth rescaling.
 OUTDATED, MOVED = 1.2, 1.01
-BRISK = 0.15  # a step with a good H cuts the decrement to less than this share
+BRISK = 0.04  # a step with a good H cuts the decrement to less than this share
 TROUBLED = 20  # steps after which the problem is a hard one, and shortcuts only mislead
 LONGEST_FIRST_STEP = 2.5  # beyond this the classes all but separate, and the rule below fails
 LOOSEST, TIGHTEST = 0.1, 1e-4  # the share of the decrement that conjugate gradients may leave
@@ -131,7 +131,8 @@ class Reused(Exact):
             point.loss, loss, OUTDATED if cost <= AFFORDABLE else cost / AFFORDABLE + 1
         )
         if outdated or self.steps > TROUBLED or (slow and cost <= AFFORDABLE + self.slow_steps):
-            self.sample *= 1 if outdated else 2  # the sample may be what made it slow
+            if self.built_at and not outdated:  # then the sample may be what made it slow
+                self.sample *= 2
             self.rebuild(point)
             return True
         if cost > AFFORDABLE and _differ(point.loss, rescaling.loss if rescaling else loss, MOVED):
