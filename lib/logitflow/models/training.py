@@ -9,6 +9,7 @@ from logitflow.core.design import Design
 from logitflow.core.objective import Objective
 from logitflow.data.description import Description
 from logitflow.data.observations import Observations
+from logitflow.errors import InputError
 from logitflow.models.model import Model
 from logitflow.models.outcome import explain
 from logitflow.models.saved import FORMAT_VERSION, SavedModel
@@ -45,6 +46,8 @@ def train(
 
     The other two only save time. `encoded` is what the recipe makes of these rows, for any λ.
     """
+    if spec.recipe.map == "learned" and not spec.lam > 0:
+        raise InputError("the learned map needs λ above 0, such as 1: its terms overlap.")
     encoded = encoded or encode(spec.recipe.learn(rows), rows.columns)
     objective = objective_of(rows, encoded.design, spec.lam)
     fit = minimise(objective, spec.settings, start)

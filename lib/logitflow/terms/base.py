@@ -5,7 +5,7 @@ recipe.py. Fits, folds, figures and scoring then need no change.
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntFlag, auto
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,6 +27,7 @@ class Inputs:
     columns: Columns
     numeric: Mapping[str, int]
     categorical: Mapping[str, int]
+    _copies: dict[str, Array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, columns: Columns, numeric: Sequence[str], categorical: Sequence[str]) -> "Inputs":
@@ -41,6 +42,12 @@ class Inputs:
 
     def number(self, name: str) -> Array:
         return self.columns.numbers[:, self.numeric[name]]
+
+    def contiguous(self, name: str) -> Array:
+        """The same as a copy that is kept, for terms that read a column many times."""
+        if name not in self._copies:
+            self._copies[name] = np.ascontiguousarray(self.number(name))
+        return self._copies[name]
 
     def numbers(self, names: Sequence[str]) -> Array:
         if list(names) == list(self.numeric):

@@ -20,6 +20,25 @@ if TYPE_CHECKING:
 
 UNSEEN = -1
 MOST_EXPORTED = 50  # indicators; a larger category is exported as one column of its levels
+AVERAGE = "given the column's average effect"
+
+
+def level_name(column: str, level: str) -> str:
+    return f"{column}={level or '(empty)'}"
+
+
+def level_column(column: str, inputs: Inputs) -> Array:
+    codes, levels = inputs.category(column)
+    return np.array([level or None for level in levels], object)[codes]
+
+
+def unseen_remark(column: str, inputs: Inputs, rows: Array, action: str = AVERAGE) -> Remark:
+    codes, levels = inputs.category(column)
+    texts = np.empty(len(levels), object)
+    for code in np.unique(codes[rows]).tolist():
+        found = f"`{shorten(levels[code])}`" if levels[code] else "empty"
+        texts[code] = f"{column} is {found}, unseen in training: {action}"
+    return Remark(Oddity.UNSEEN_LEVEL, rows, texts[codes[rows]])
 
 
 class Category(Term, frozen=True, tag="category"):
@@ -53,7 +72,7 @@ class Category(Term, frozen=True, tag="category"):
         return [self.name_of(level) for level in self.levels]
 
     def name_of(self, level: str) -> str:
-        return f"{self.column}={level or '(empty)'}"
+        return level_name(self.column, level)
 
     @cached_property
     def _by_spelling(self) -> dict[str, int]:
@@ -95,16 +114,8 @@ class Category(Term, frozen=True, tag="category"):
         return self._positions_of_rows(inputs) == UNSEEN
 
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
-        codes, levels = inputs.category(self.column)
-        rows = self.unseen(inputs)
-        action = "given the column's average effect"
-        if self.shares is None:
-            action = "not scored until the model is trained anew"
-        texts = np.empty(len(levels), object)
-        for code in np.unique(codes[rows]).tolist():
-            found = f"`{shorten(levels[code])}`" if levels[code] else "empty"
-            texts[code] = f"{self.column} is {found}, unseen in training: {action}"
-        yield Remark(Oddity.UNSEEN_LEVEL, rows, texts[codes[rows]])
+        action = AVERAGE if self.shares else "not scored until the model is trained anew"
+        yield unseen_remark(self.column, inputs, self.unseen(inputs), action)
 
     @property
     def exported_names(self) -> list[str]:
@@ -112,8 +123,7 @@ class Category(Term, frozen=True, tag="category"):
 
     def exported(self, inputs: Inputs) -> list[Array]:
         if self.width > MOST_EXPORTED:
-            codes, levels = inputs.category(self.column)
-            return [np.array([level or None for level in levels], object)[codes]]
+            return [level_column(self.column, inputs)]
         positions = self._positions_of_rows(inputs)
         return [(positions == at).astype(np.int8) for at in range(1, self.width + 1)]
 

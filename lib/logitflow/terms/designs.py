@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from scipy import sparse
@@ -9,11 +10,14 @@ from scipy import sparse
 from logitflow.core.arrays import Array, row_blocks
 from logitflow.core.blocks import Block, Dense
 from logitflow.core.design import Design
+from logitflow.core.lookup import Lookup
 from logitflow.data.columns import Columns
 from logitflow.runtime import parallel_map
 from logitflow.terms.base import Shared
 from logitflow.terms.encoder import Encoder
 from logitflow.terms.gaps import Gaps
+
+MOST_WRITTEN_OUT = 10_000_000  # cells
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,20 @@ def encode(encoder: Encoder, columns: Columns, stored: Array | None = None) -> E
     inputs = encoder.inputs(columns)
     blocks: list[Block] = [Dense(_computed(encoder, columns) if stored is None else stored)]
     blocks += [term.block(inputs) for term in encoder.terms[len(encoder.dense) :] if term.width]
-    return Encoded(encoder, Design(blocks))
+    return Encoded(encoder, Design(_written_out(blocks)))
+
+
+def _written_out(blocks: list[Block]) -> list[Block]:
+    """Where memory allows, one matrix is faster than many look-ups side by side."""
+    tables = [block for block in blocks if isinstance(block, Lookup)]
+    width = sum(block.width for block in tables)
+    if not tables or len(tables[0]) * width > MOST_WRITTEN_OUT:
+        return blocks
+    merged: list[Block] = []
+    for is_table, run in groupby(blocks, lambda block: isinstance(block, Lookup)):
+        members = list(run)
+        merged += [Dense(np.hstack([each.matrix() for each in members]))] if is_table else members
+    return [block for block in merged if block.width]
 
 
 def _recombination(encoder: Encoder, shared: Shared, width: int) -> sparse.csr_array | None:

@@ -13,11 +13,13 @@ from logitflow.errors import InputError
 from logitflow.names import distinct
 from logitflow.records import Record
 from logitflow.terms.base import DenseTerm, Inputs, Remark
+from logitflow.terms.boxes import Boxes
 from logitflow.terms.category import Category
 from logitflow.terms.gaps import Gaps
+from logitflow.terms.learned import Curve, Effects, Pair
 from logitflow.terms.powers import Powers
 
-AnyTerm = Powers | Gaps | Category
+AnyTerm = Powers | Gaps | Category | Curve | Effects | Pair | Boxes
 
 
 class Encoder(Record, frozen=True, dict=True):

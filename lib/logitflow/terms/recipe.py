@@ -1,8 +1,8 @@
 """Which terms to learn: the same for the full fit and for each fold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from logitflow.terms.base import Inputs
 from logitflow.terms.category import learn_category
 from logitflow.terms.encoder import AnyTerm, Encoder
 from logitflow.terms.gaps import learn_gaps
+from logitflow.terms.learning.search import learn_map
 from logitflow.terms.numbers import Number, learn_number
 from logitflow.terms.powers import Powers
 
@@ -28,6 +29,8 @@ class Recipe:
     standardize: bool = False
     impute: bool = False
     reference: Mapping[str, str | float | bool] = field(default_factory=dict)
+    map: Literal["polynomial", "learned"] = "polynomial"  # the learned map ignores the four above
+    pairs: Literal["auto", 0] | Sequence[Sequence[str]] = "auto"  # of the learned map
 
     @classmethod
     def of(cls, data: Description, **settings: Any) -> "Recipe":
@@ -37,7 +40,18 @@ class Recipe:
 
     def learn(self, rows: Observations) -> Encoder:
         """Rows of weight 0, such as those that a fold holds out, have no influence."""
-        inputs, weights = Inputs.of(rows.columns, self.numeric, self.categorical), rows.weights()
+        inputs = Inputs.of(rows.columns, self.numeric, self.categorical)
+        if self.map == "learned":
+            terms = learn_map(inputs, rows, self._pairs())
+        else:
+            terms = self._polynomial(inputs, rows)
+        encoder = Encoder(self.numeric, self.categorical, terms)
+        limits.check_feature_matrix(len(rows), encoder.dense_width)
+        limits.check_terms(encoder.size - 1)
+        return encoder
+
+    def _polynomial(self, inputs: Inputs, rows: Observations) -> list[AnyTerm]:
+        weights = rows.weights()
         training = None if weights is None else np.flatnonzero(weights)
         kept = None if weights is None else weights[training]
 
@@ -58,10 +72,26 @@ class Recipe:
             learn_category(name, inputs, weights, references.get(fold_case(name)))
             for name in self.categorical
         ]
-        encoder = Encoder(self.numeric, self.categorical, terms)
-        limits.check_feature_matrix(len(rows), encoder.dense_width)
-        limits.check_terms(encoder.size - 1)
-        return encoder
+        return terms
+
+    def _pairs(self) -> list[tuple[str, str]] | None:
+        """With the names as the data has them. None leaves the choice to the map."""
+        if self.pairs == "auto":
+            return None
+        if isinstance(self.pairs, str) or not isinstance(self.pairs or [], Sequence):
+            raise InputError(f"`pairs` is {self.pairs!r}. Use auto, 0 or a list such as [[a, b]].")
+        features = {fold_case(name): name for name in self.numeric + self.categorical}
+        pairs = {}
+        for pair in self.pairs or []:
+            folded = [] if isinstance(pair, str) else [fold_case(str(name)) for name in pair]
+            if not len(folded) == len(set(folded)) == 2:
+                raise InputError(f"`pairs` has {pair!r}. Each needs two different columns.")
+            for name, key in zip(pair, folded, strict=True):
+                if key not in features:
+                    hint = suggestion(str(name), list(features.values()))
+                    raise InputError(f"`pairs`: `{name}` is not a feature. {hint}")
+            pairs[frozenset(folded)] = features[folded[0]], features[folded[1]]
+        return list(pairs.values())
 
     def _references(self) -> dict[str, str]:
         categories = set(map(fold_case, self.categorical))

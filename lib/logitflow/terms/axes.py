@@ -1,0 +1,99 @@
+"""How a learned term sees a raw column: as a few nodes, the last of which takes what is left."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from logitflow import limits
+from logitflow.core.arrays import Array
+from logitflow.records import Record
+from logitflow.tables.cells import level_key
+from logitflow.terms.base import Inputs
+
+Finite = Annotated[float, Meta(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
+MOST_KNOTS = 254  # so that a node fits a byte
+
+
+class Knots(Record, frozen=True, tag_field="kind", tag="knots"):
+    """A node at each knot of a number, and one for its gaps. Beyond the ends, nothing changes."""
+
+    column: str
+    knots: Annotated[list[float], Meta(min_length=1, max_length=MOST_KNOTS)]
+
+    def __post_init__(self) -> None:
+        if not all(low < high for low, high in pairwise(self.knots)):
+            raise ValueError(f"the knots of `{self.column}` must rise")
+
+    @property
+    def size(self) -> int:
+        return len(self.knots) + 1
+
+    @property
+    def cuts(self) -> Array:
+        """Halfway between the knots. A value on a cut belongs to the node below."""
+        halves = np.array(self.knots) / 2
+        return halves[:-1] + halves[1:]
+
+    def nodes(self, inputs: Inputs) -> Array:
+        """Each row's nearest node."""
+        return _passed(inputs.contiguous(self.column), self.cuts, self.size - 1)
+
+    def between(self, inputs: Inputs) -> tuple[Array, Array | None]:
+        """Each row's node at or below it, and how far it is on the way to the next, if any is."""
+        halves, knots = inputs.contiguous(self.column) / 2, np.array(self.knots) / 2  # no overflow
+        nodes = _passed(halves, np.nextafter(knots[1:], -np.inf), self.size - 1)
+        starts, lengths = np.r_[knots, 0.0], np.r_[np.diff(knots), np.inf, np.inf]
+        with np.errstate(invalid="ignore", over="ignore"):
+            fractions = np.fmax((halves - starts.take(nodes)) / lengths.take(nodes), 0.0)
+        return nodes, fractions if fractions.any() else None
+
+
+def _passed(values: Array, cuts: Array, for_gaps: int) -> Array:
+    """How many of the cuts each value is above. For so few, this beats a binary search."""
+    nodes = np.isnan(values).view(np.uint8) * np.uint8(for_gaps)
+    for cut in cuts.tolist():
+        nodes += (values > cut).view(np.uint8)
+    return nodes
+
+
+class Levels(Record, frozen=True, tag_field="kind", tag="levels", dict=True):
+    """A node for each of some levels of a category, and one for all others."""
+
+    column: str
+    levels: list[str]
+    keep_case: bool  # `Aa` and `AA` are different levels
+
+    def __post_init__(self) -> None:
+        if len(set(self.levels)) < len(self.levels):
+            raise ValueError(f"`{self.column}` has a level twice")
+
+    @property
+    def size(self) -> int:
+        return len(self.levels) + 1
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, int]:
+        return {level: at for at, level in enumerate(self.levels)}
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {level_key(level, self.keep_case): at for at, level in enumerate(self.levels)}
+
+    def positions(self, levels: Sequence[str]) -> Array:
+        """The node of each of a file's levels."""
+        others = len(self.levels)
+        found = np.array([self._by_spelling.get(level, others) for level in levels], int)
+        for at in np.flatnonzero(found == others).tolist():
+            found[at] = self._by_key.get(level_key(levels[at], self.keep_case), others)
+        return found.astype(np.min_scalar_type(others))
+
+    def nodes(self, inputs: Inputs) -> Array:
+        codes, levels = inputs.category(self.column)
+        return self.positions(levels).take(codes)
+
+
+Axis = Knots | Levels

@@ -1,0 +1,99 @@
+"""The rows that the map is learned from: each distinct training row once, in an order of their own.
+
+So a count and as many repeats give the same map, bit for bit, as do the same rows in any order.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from logitflow.core.arrays import Array
+from logitflow.data.observations import Observations
+from logitflow.terms.base import Inputs
+
+MOST_ROWS = 40_000  # a taller table is sampled: more rows change the fit, but hardly the map
+MOST_CELLS = 40_000_000  # nor may the sample of a wide table outgrow this
+SEED = 0
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, the usual multiplier of a hash
+
+
+@dataclass(frozen=True)
+class Sample:
+    inputs: Inputs
+    positive: Array
+    weights: Array  # counts times sampling weights
+    counts: Array
+    groups: sparse.csr_array | None  # groups x rows
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def design_effects(self, columns: Array, residuals: Array) -> Array:
+        """For each column, how many times groups and uneven weights make its score vary more than
+        that of independent rows would (Kish, Survey Sampling, 8.2). Evidence is divided by it."""
+        if self.groups is None and np.array_equal(self.weights, self.counts):
+            return np.ones(len(columns))
+        spread = self.weights * np.square(residuals)
+        centred = columns - (columns @ spread / spread.sum())[:, None].astype(np.float32)
+        squares = np.square(centred)
+        if self.groups is None:
+            actual = squares @ (spread * self.weights / self.counts)
+        else:
+            actual = np.square((self.groups * (self.weights * residuals)) @ centred.T).sum(axis=0)
+        return np.fmax(actual / np.fmax(squares @ spread, np.finfo(float).tiny), 1.0)
+
+
+def _fingerprints(rows: Observations, training: Array) -> Array:
+    def seen_only(codes: Array) -> Array:  # what is held out must not shift the codes
+        codes = codes[training]
+        return (np.bincount(codes) > 0).cumsum()[codes]
+
+    def parts():  # type: ignore[no-untyped-def]
+        yield rows.positive[training]
+        yield from (column[training] for column in rows.columns.numbers.T)
+        yield from map(seen_only, rows.columns.codes.T)
+        if rows.group is not None:
+            yield seen_only(rows.group)
+        if rows.weight is not None:  # their unit must not matter
+            yield np.unique(rows.weight[training], return_inverse=True)[1]
+
+    mixed = np.zeros(len(training), np.uint64)
+    for part in parts():
+        values = part + 0.0  # as a float, and without negative zeros
+        values[np.isnan(values)] = np.nan  # there are many kinds
+        mixed ^= values.view(np.uint64)
+        for _ in range(2):
+            mixed ^= mixed >> np.uint64(32)
+            mixed *= _ODD
+    return mixed
+
+
+def _thinned(counts: Array, positive: Array, most: int) -> Array:
+    """About `most` observations, of which the rarer class has all that it can, up to half. Choosing
+    rows by their class changes the intercept of a logistic model, and nothing else."""
+    totals = np.bincount(positive, counts, 2)
+    wanted = np.minimum(totals, most - min(totals.min(), most / 2))
+    whole = np.ceil(counts)
+    rates = (wanted / np.bincount(positive, whole, 2).clip(1))[positive.astype(int)]
+    return np.random.default_rng(SEED).binomial(whole.astype(np.int64), rates) * (counts / whole)
+
+
+def draw_sample(inputs: Inputs, rows: Observations) -> Sample:
+    all_counts = np.ones(len(rows)) if rows.count is None else rows.count.astype(float)
+    training = np.flatnonzero(all_counts if rows.weight is None else all_counts * rows.weight)
+    _, firsts, places = np.unique(_fingerprints(rows, training), True, True)
+    at, counts = training[firsts], np.bincount(places, all_counts[training])
+    most = min(MOST_ROWS, MOST_CELLS // max(1, len(inputs.numeric) + len(inputs.categorical)))
+    if len(at) > most:
+        counts = _thinned(counts, rows.positive[at], most)
+        at, counts = at[counts > 0], counts[counts > 0]
+    chosen = replace(rows[at], count=counts)
+    groups = None
+    if chosen.group is not None:
+        codes = np.unique(chosen.group, return_inverse=True)[1]
+        groups = sparse.csr_array((np.ones(len(at)), (codes, np.arange(len(at)))))
+    weights = chosen.weights()
+    assert weights is not None
+    columns = Inputs(chosen.columns, inputs.numeric, inputs.categorical)
+    return Sample(columns, chosen.positive, weights, counts, groups)
