@@ -96,6 +96,19 @@ def test_a_subject_that_is_not_fitted_is_still_the_group(load, keys):
     assert same_partition(load(frame.assign(patient=who), **keys).train.group, who)
 
 
+@pytest.mark.parametrize("spell", [int, "h{}".format])
+def test_subjects_with_an_unusual_name_and_labels_that_vary(load, spell):
+    frame, who = visits(subjects=25, each=40)
+    frame = frame.assign(horse=[spell(n) for n in who], y=noise(1000).y)
+    assert same_partition(load(frame).train.group, who)
+
+
+def test_a_size_that_the_other_columns_follow_is_no_subject(load):
+    frame, size = noise(1000, 8), np.arange(1000) % 40
+    frame.iloc[:, :-1] += size[:, None]
+    assert load(frame.assign(size=size)).train.group is None
+
+
 def test_the_user_has_the_last_word(load):
     frame, who = visits()
     frame["patient"] = [f"P{n}" for n in who]

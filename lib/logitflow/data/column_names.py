@@ -2,6 +2,9 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
+
+from logitflow import limits
 
 # Those whom a table follows over several rows.
 _PEOPLE = (
@@ -13,6 +16,7 @@ _PEOPLE = (
 _UNITS = (
     "child|kid|mother|family|household|hh|account|case|contact|visitor|driver|worker|passenger"
     "|animal|mouse|rat|dog|cow|bird|litter|herd|firm|company|device|sensor|machine|session|cluster|nr"
+    "|phone|telephone|mobile|iban"
 )
 # What many rows have in common without being about the same one.
 _KINDS = (
@@ -65,7 +69,7 @@ _WEIGHT = r"(weights?|wts?|wgt|wght|wgts)"
 _SAMPLING_WEIGHT = (
     rf"(.* )?(sample|sampling|samp|smpl?|survey|svy|design|probability|prob|population|pop|case"
     rf"|analysis|respondent|household|hh|person|raked|raking|calibrated|calibration|expansion"
-    rf"|strat|poststrat|stratification|inclusion|ip|ipw|fnl) ?{_WEIGHT}( .*)?"
+    rf"|interview|panel|rim|strat|poststrat|stratification|inclusion|ip|ipw|fnl) ?{_WEIGHT}( .*)?"
     rf"|{_WEIGHT} ?(sample|sampling|survey|svy|final|design|factor)"
     r"|[pd]weight|perweight|perwt|finalwt|finalwgt|pwgtp|wgtp"
     r"|wt(mec|int) ?[0-9] ?yr|wtssall|wtfa|llcpwt"
@@ -74,11 +78,15 @@ _SAMPLING_WEIGHT = (
 )
 
 
-def _is(pattern: str, name: str) -> bool:
+@lru_cache(limits.COLUMNS)
+def _words(name: str) -> str:
     """Names are compared as lower-case words: `PatientID` and `patient.id` are `patient id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    words = re.findall(r"[^\W_]+", spaced.replace("#", " no ").lower())
-    return re.fullmatch(pattern, " ".join(words)) is not None
+    return " ".join(re.findall(r"[^\W_]+", spaced.replace("#", " no ").lower()))
+
+
+def _is(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, _words(name)) is not None
 
 
 def hint(name: str) -> Hint:
@@ -99,6 +107,11 @@ def names_a_count(name: str) -> bool:
 
 def names_a_sampling_weight(name: str) -> bool:
     return _is(_SAMPLING_WEIGHT, name)
+
+
+def names_a_doubtful_weight(name: str) -> bool:
+    """More often of a survey than of a body."""
+    return _is(rf"final {_WEIGHT}|weights|wts|wgts?|wght", name)
 
 
 def names_some_weight(name: str) -> bool:

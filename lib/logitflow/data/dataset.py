@@ -59,7 +59,7 @@ def _role_notes(table: Table, plan: Plan, settled: Settled) -> list[str]:
     notes += [
         f"`{name}` is named like a code, so its numbers are fitted as categories."
         for name in roles.categorical
-        if name in table.numeric - plan.insisted
+        if name in table.numeric and name not in plan.insisted
     ]
     used = {*roles.numeric, *roles.categorical, roles.label, roles.id, roles.group}
     if unnamed := sorted(table.unnamed - used):

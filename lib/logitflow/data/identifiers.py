@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.data.column_names import Hint
+from logitflow.data.column_names import Hint, hint
 from logitflow.data.observations import Observations
 
 FEWEST_GROUPS = 5  # fewer could not fill the folds
@@ -20,6 +20,7 @@ FEW_ROWS = 20  # of one level; a subject with more shows in the label or the oth
 LABEL_ALIKE, COLUMN_ALIKE = 0.9, 0.8  # the share of a variance that lies between the levels
 SAMPLE = 20_000
 COLUMNS_TRIED = 32
+QUICK_LOOK = 4_000  # rows
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,10 @@ class Levels:
         means = np.bincount(codes, values) / sizes.clip(1)
         return float(1 - np.square(values - means[codes]).sum() / freedom / values.var())
 
+    @property
+    def label_alike(self) -> float:
+        return self._alike(self.rows.label) or 0.0
+
     @cached_property
     def fix_the_label(self) -> bool:
         picked, codes = self._sample
@@ -77,16 +82,26 @@ class Levels:
             return False
         share = self.rows.label[picked].mean()
         would_differ = (len(picked) - codes.max() - 1) * 2 * share * (1 - share)  # by chance
-        return would_differ >= FEW_LEVELS and (self._alike(self.rows.label) or 0) >= LABEL_ALIKE
+        return would_differ >= FEW_LEVELS and self.label_alike >= LABEL_ALIKE
 
     @cached_property
-    def fix_the_columns(self) -> bool:
-        """Are a level's rows near copies in most of the other columns?"""
+    def _columns_alike(self) -> Array:
         columns = [*self.rows.columns.numbers.T, *self.rows.columns.codes.T]
         others = [column for at, column in enumerate(columns) if at != self.own]
         found = (self._alike(column) for column in others[:: len(others) // COLUMNS_TRIED + 1])
-        alike = [each >= COLUMN_ALIKE for each in found if each is not None]
-        return sum(alike) >= max(3, len(alike) / 2)
+        return np.array([each for each in found if each is not None])
+
+    @property
+    def fix_the_columns(self) -> bool:
+        """Are a level's rows the same or nearly so in most of the other columns?"""
+        alike = self._columns_alike >= COLUMN_ALIKE
+        return bool(alike.sum() >= max(3, len(alike) / 2))
+
+    @property
+    def are_measured_again(self) -> bool:
+        """Nearly the same throughout, but not quite: a product's attributes would be exactly so."""
+        near = (self._columns_alike >= LABEL_ALIKE) & (self._columns_alike < 1 - 1e-9)
+        return bool(near.sum() >= max(5, 0.8 * len(near)))
 
     @property
     def are_thin(self) -> bool:
@@ -100,61 +115,69 @@ class Levels:
         return bool(self.sizes.max() <= 3 * self.size + 5)
 
 
-def are_subjects(levels: Levels, hint: Hint, has_digits: bool) -> bool:
+def are_subjects(levels: Levels, named: Hint, has_digits: bool) -> bool:
     """For words, or for numbers that are named as a key."""
     if levels.size <= 1 or levels.count < FEWEST_GROUPS:
         return False
-    if hint is Hint.SUBJECT_KEY or (hint is Hint.PERSON and has_digits):
+    if named is Hint.SUBJECT_KEY or (named is Hint.PERSON and has_digits):
         return True
     if levels.count < FEW_LEVELS:
         return False
-    if hint in (Hint.PERSON, Hint.UNIT) and levels.count >= MANY_LEVELS:
+    if named in (Hint.PERSON, Hint.UNIT) and levels.count >= MANY_LEVELS:
         return bool(levels.sizes.max() <= levels.sizes.sum() / FEWEST_GROUPS)
     if levels.rows.count is not None:  # a table of counts has few rows for any level
         return False
-    if hint is Hint.KEY and levels.size < FEW_ROWS:
+    if named is Hint.KEY and levels.size < FEW_ROWS:
         return True
-    is_kind = hint in (Hint.KIND, Hint.KIND_KEY)
+    is_kind = named in (Hint.KIND, Hint.KIND_KEY)
     if levels.fix_the_label:  # so may a category, which is then flagged as giving it away
         if levels.count >= 2 * FEW_LEVELS:
             return levels.are_even or levels.fix_the_columns
         return not is_kind and levels.are_even and levels.fix_the_columns
     if is_kind:
         return False
-    if levels.are_thin and not levels.nearly_unique:
+    if (levels.are_thin and not levels.nearly_unique) or levels.are_measured_again:
         return True
-    return (hint is not Hint.NONE or levels.size <= FEW_ROWS) and levels.fix_the_columns
+    return (named is not Hint.NONE or levels.size <= FEW_ROWS) and levels.fix_the_columns
 
 
-def numbered_subjects(rows: Observations, at: int, hint: Hint) -> Array | None:
+def numbered_subjects(rows: Observations, at: int, name: str) -> Array | None:
     """The codes of a numeric feature, if it numbers subjects rather than measures anything."""
     values = rows.columns.numbers[:, at]
-    first = values[:2000]
+    first = values[:QUICK_LOOK]
     first = first[~np.isnan(first)]
-    if not len(first) or (first[:20] % 1).any() or (first % 1).any() or first.min() < 0:
+    if not len(first) or (np.floor(first) < first).any() or first.min() < 0:
         return None
-    is_named = hint in (Hint.PERSON, Hint.UNIT)
-    if not is_named and (np.ptp(first) < FEW_LEVELS or not _label_follows(rows, values)):
+    is_named = (named := hint(name)) in (Hint.PERSON, Hint.UNIT)
+    if not is_named and (np.ptp(first) < FEW_LEVELS - 1 or not _others_follow(rows, at)):
         return None
     distinct, codes = np.unique(values, return_inverse=True)
     levels = Levels(np.where(np.isnan(values), -1, codes), rows, at)
     distinct = distinct[: levels.count]
-    if levels.size < (1 if hint is Hint.PERSON else 1.5):
-        return None
     is_serial = levels.count >= 0.8 * (np.ptp(distinct) + 1)
-    is_sorted = np.count_nonzero(np.diff(codes)) < len(distinct) + FEW_LEVELS
-    could_be_keys = is_serial or is_sorted or levels.are_even or distinct[0] >= 1000
-    if is_named and could_be_keys and are_subjects(levels, hint, True):
-        return levels.codes
+    if is_named and levels.size >= (1 if named is Hint.PERSON else 1.5):
+        is_sorted = np.count_nonzero(np.diff(codes)) < len(distinct) + FEW_LEVELS
+        could_be_keys = is_serial or is_sorted or levels.are_even or distinct[0] >= 1000
+        if could_be_keys and are_subjects(levels, named, True):
+            return levels.codes
     is_long = distinct[0] >= 1e5 and distinct[-1] < 10 * distinct[0] and (distinct % 10).any()
-    is_code = (is_serial or is_long) and levels.count >= 2 * FEW_LEVELS
-    return levels.codes if is_code and levels.fix_the_label and levels.fix_the_columns else None
+    if not (is_serial or is_long) or levels.size < 1.5 or levels.count < FEW_LEVELS:
+        return None
+    # Rows with nearly the same measurement are alike too; those with nearly the same number not.
+    neighbours = Levels(levels.codes // 4, rows, at)
+    if levels.count >= 2 * FEW_LEVELS and levels.fix_the_label:
+        is_key = levels.fix_the_columns or neighbours.label_alike < LABEL_ALIKE / 2
+    else:
+        is_key = levels.are_measured_again and not neighbours.fix_the_columns
+    return levels.codes if is_key else None
 
 
-def _label_follows(rows: Observations, values: Array) -> bool:
-    """A quick look: among the first rows, do those with the same value have the same label?"""
-    order = np.argsort(values[:4000])
-    same = np.diff(values[order]) == 0
-    differ = np.count_nonzero(same & (np.diff(rows.label[order]) != 0))
-    share = np.mean(rows.label[order] == 1)
-    return bool(same.any() and differ <= same.sum() * share * (1 - share) / 2)
+def _others_follow(rows: Observations, at: int) -> bool:
+    """A quick look: do rows with the same value agree in the label, or in the column before?"""
+    numbers = rows.columns.numbers[:QUICK_LOOK]
+    order = np.argsort(numbers[:, at])
+    same = np.diff(numbers[order, at]) == 0
+    others = [rows.label[order], *([numbers[order, at - 1]] if numbers.shape[1] > 1 else [])]
+    return bool(same.any()) and any(
+        np.square(np.diff(each)[same], dtype=float).mean() <= each.var() / 2 for each in others
+    )

@@ -3,7 +3,12 @@
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.data.column_names import names_a_count, names_a_sampling_weight, names_some_weight
+from logitflow.data.column_names import (
+    names_a_count,
+    names_a_doubtful_weight,
+    names_a_sampling_weight,
+    names_some_weight,
+)
 from logitflow.data.observations import Observations
 from logitflow.data.repeats import scrambled
 from logitflow.errors import InputError, setting
@@ -65,9 +70,9 @@ def _are_weights(name: str, values: Array) -> bool:
     if not len(values) or values.min() < 0 or len(np.unique(values[values > 0])) < 2:
         return False
     # A plain `weight` is a body's, unless it was scaled as sampling weights are.
-    return (
-        names_a_sampling_weight(name) or min(abs(values.mean() - 1), abs(values.sum() - 1)) < 0.02
-    )
+    is_scaled = min(abs(values.mean() - 1), abs(values.sum() - 1)) < 0.02
+    is_large = names_a_doubtful_weight(name) and np.median(values) >= LARGE_COUNT
+    return bool(names_a_sampling_weight(name) or is_scaled or is_large)
 
 
 def ask_about_weights(rows: Observations, numeric: list[str], doubted: set[str], path: str) -> None:

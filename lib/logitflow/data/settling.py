@@ -69,7 +69,7 @@ def _subjects_among_features(
     roles, columns, found = plan.roles, rows.columns, {}
     for at, name in enumerate(roles.numeric):
         if name not in plan.insisted:
-            codes = numbered_subjects(rows, at, hint(name))
+            codes = numbered_subjects(rows, at, name)
             if codes is not None:
                 found[name] = codes, Key([Held(columns.numbers[:, at])])
     for at, (name, names) in enumerate(zip(roles.categorical, columns.levels, strict=True)):
@@ -83,11 +83,12 @@ def _subjects_among_features(
 def _with_features(table: Table, state: Settled, features: list[str]) -> None:
     """Drop the columns that are no features after all, and add the keys that are."""
     roles, old = state.roles, state.rows.columns
-    numeric = [name for name in features if name in roles.numeric]
-    categorical = [name for name in features if name not in roles.numeric]
+    place = {name: at for at, name in enumerate(roles.numeric)}
+    numeric = [name for name in features if name in place]
+    categorical = [name for name in features if name not in place]
     numbers, codes, levels = old.numbers, old.codes, old.levels
     if numeric != roles.numeric:
-        numbers = numbers.take([roles.numeric.index(name) for name in numeric], axis=1)
+        numbers = numbers.take([place[name] for name in numeric], axis=1)
     if categorical != roles.categorical:
         coded = dict(zip(roles.categorical, zip(codes.T, levels, strict=True), strict=True))
         codes, levels = np.empty((len(numbers), len(categorical)), np.int32), []
