@@ -30,6 +30,7 @@ checkpoint checks:
         metrics=pipeline.each(rules.evaluate.output.metrics),
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
         selection=pipeline.each(rules.select.output.selection, when="folds"),
+        pairing=pipeline.each(rules.compare.output.pairing, when="compared"),
         baseline=lambda _: pipeline.given([pipeline.config.baseline]),
     output:
         checks=RESULTS / "checks.json",
@@ -75,6 +76,7 @@ rule report_page:
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
         selection=pipeline.each(rules.select.output.selection, when="folds"),
         checks=rules.checks.output.checks,
+        pairing=pipeline.each(rules.compare.output.pairing, when="compared"),
         figures=ALL_FIGURES,
     output:
         page=RESULTS / "report.html",

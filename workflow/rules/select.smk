@@ -89,3 +89,54 @@ rule best:
         code=code_digest("best"),
     run:
         pipeline.run("best", input, output, params, wildcards, log, threads)
+
+
+rule held_out:
+    """Each row's log odds at the chosen λ, from a model that was not trained on it."""
+    input:
+        rows=rules.load.output.rows,
+        test=rules.load.output.test,
+        data=rules.load.output.data,
+        folds=rules.folds.output.folds,
+        arrays=rules.folds.output.arrays,
+        selection=rules.select.output.selection,
+        fits=pipeline.each(rules.validate.output.fits),
+        models=pipeline.each(MODEL),
+    output:
+        cv=DATASET_WORK / "held_out_cv.joblib",
+        test=DATASET_WORK / "held_out_test.joblib",
+    log:
+        LOGS / "{dataset}/held_out.log",
+    group:
+        sweep_if_tiny
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        settings=pipeline.settings("lambdas", "solvers"),
+        code=code_digest("held_out"),
+    run:
+        pipeline.run("held_out", input, output, params, wildcards, log, threads)
+
+
+rule compare:
+    """Paired differences between the entries that share their rows and label."""
+    input:
+        data=pipeline.each(rules.load.output.data, when="compared"),
+        cv=pipeline.each(rules.held_out.output.cv, when="compared"),
+        test=pipeline.each(rules.held_out.output.test, when="compared"),
+    output:
+        table=RESULTS / "comparison.csv",
+        pairing=WORK / ".pairing.json",
+    log:
+        LOGS / "compare.log",
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        settings=pipeline.settings("rivals"),
+        code=code_digest("compare"),
+    run:
+        pipeline.run("compare", input, output, params, wildcards, log, threads)

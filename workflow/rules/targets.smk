@@ -28,5 +28,6 @@ DATASET_FILES = pipeline.together(
     ),
     pipeline.each(*rules.export_test.output, when="export_test"),
     pipeline.each(*rules.export_folds.output, when="export_folds"),
+    pipeline.each(*rules.held_out.output, *rules.compare.output, when="compared"),
     ALL_FIGURES,
 )

@@ -129,3 +129,24 @@ class Selection(Record, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     candidates: list[Candidate]
     caveat: str | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A row of comparison.csv, and what its wording needs."""
+
+    dataset: str
+    versus: str
+    metric: str
+    difference: float
+    std_error: float | None
+    value: float
+    versus_value: float
+    units: int  # the independent draws behind the error: groups, or else observations
+
+
+@dataclass(frozen=True)
+class Pairing:
+    differences: list[Difference]
+    unpaired: list[tuple[str, str]]  # entries of one table and label whose rows or folds differ
+    maps: dict[str, str]  # each entry's feature map

@@ -1,7 +1,9 @@
 """The settings that rules can ask for by name. A step sees these and no others."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +85,27 @@ class Settings:
     def export_test(self, name: str) -> bool:
         return self.exports(name) and _has_test(self.project.datasets[name])
 
+    def compared(self, name: str) -> bool:
+        return any(name in names for names in self._sharing_a_table)
+
+    @cached_property
+    def _sharing_a_table(self) -> list[list[str]]:
+        """Whether they also share their rows and label is known only once they are read."""
+        readers: dict[tuple[str, str | None], list[str]] = {}
+        for name, dataset in self.project.datasets.items():
+            if dataset["folds"]:
+                table = os.path.realpath(dataset["path"]), dataset.get("read", {}).get("sheet")
+                readers.setdefault(table, []).append(name)
+        return [names for names in readers.values() if len(names) > 1]
+
     # Those of the whole project.
+
+    def rivals(self) -> list[Any]:
+        datasets = self.project.datasets
+        return [
+            [[name, datasets[name].get("map", "polynomial")] for name in names]
+            for names in self._sharing_a_table
+        ]
 
     def config(self) -> dict[str, Any]:
         return self.project.written

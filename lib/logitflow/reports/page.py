@@ -66,6 +66,7 @@ def write_page(
     figure: FigureFinder,
     config: str,
     provenance: Mapping[str, Any],
+    compared: Sequence[str],
 ) -> None:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -85,6 +86,7 @@ def write_page(
     lambdas = sum(len(sweep.by_lambda()) for sweep in sweeps)
     stream = environment.get_template("report.html").stream(
         sweeps=sweeps,
+        compared=compared,
         figure=figure,
         featured=featured,
         finding=finding,

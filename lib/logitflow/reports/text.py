@@ -14,6 +14,7 @@ from logitflow.reports.findings import featured, finding, needs_attention
 
 CONSOLE_ROWS = 30
 CONSOLE_FAILURES = 20
+CONSOLE_VERDICTS = 10
 _SCORES = {
     "cost": ("cost", ".6g"),
     "train_accuracy": ("train acc", ".1%"),
@@ -52,7 +53,9 @@ def tally(checks: Sequence[Check]) -> str:
     return f"{failed:,} of {total} failed" if failed else f"All {total} passed"
 
 
-def console_summary(sweeps: Sequence[Sweep], checks: Sequence[Check]) -> str:
+def console_summary(
+    sweeps: Sequence[Sweep], checks: Sequence[Check], compared: Sequence[str]
+) -> str:
     cells = [cell for sweep in sweeps for cell in sweep.leaders()]
     if len(cells) > CONSOLE_ROWS:
         cells = [featured(sweep) for sweep in sweeps]
@@ -64,7 +67,8 @@ def console_summary(sweeps: Sequence[Sweep], checks: Sequence[Check]) -> str:
         for cell in cells
         if cell.fit.note
     ]
-    lines += ["", *(textwrap.fill(note, 100, subsequent_indent="  ") for note in notes[:5])]
+    paragraphs = [*notes[:5], *compared[:CONSOLE_VERDICTS]]
+    lines += ["", *(textwrap.fill(each, 100, subsequent_indent="  ") for each in paragraphs)]
     failures = [f"FAILED {each.title}: {each.outcome}" for each in checks if not each.passed]
     lines += failures[:CONSOLE_FAILURES]
     return "\n".join([*lines, f"{tally(checks)}."])
@@ -124,7 +128,10 @@ def _baseline_section(baseline: Comparison) -> list[str]:
 
 
 def summary_markdown(
-    sweeps: Sequence[Sweep], checks: Sequence[Check], baseline: Comparison | None
+    sweeps: Sequence[Sweep],
+    checks: Sequence[Check],
+    baseline: Comparison | None,
+    compared: Sequence[str],
 ) -> str:
     blocks = ["# Results", f"**{tally(checks)}.**"]
     blocks.append(
@@ -132,6 +139,7 @@ def summary_markdown(
             f"- {_escaped(f'{each.title}: {each.outcome}')}" for each in checks if not each.passed
         )
     )
+    blocks += map(_escaped, compared)
     if baseline:
         blocks += _baseline_section(baseline)
     for sweep in sweeps:

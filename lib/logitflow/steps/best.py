@@ -1,10 +1,9 @@
 import shutil
-from pathlib import Path
 
 from logitflow.errors import InputError
 from logitflow.evaluation.records import Selection
-from logitflow.names import lambda_name
 from logitflow.records import read_record
+from logitflow.steps.chosen import of_chosen_lambda
 from logitflow.steps.job import Job
 
 
@@ -12,6 +11,5 @@ def run(job: Job) -> None:
     selection = read_record(job.input.selection, Selection)
     if selection.lam is None:
         raise InputError(f"there is no best model. {selection.reason}")
-    cell = (f"lambda_{lambda_name(selection.lam)}", selection.solver)
-    (chosen,) = (path for path in job.input.models if Path(path).parts[-3:-1] == cell)
+    chosen = of_chosen_lambda(job.input.models, selection, selection.solver)
     shutil.copyfile(chosen, job.output["model"])

@@ -6,10 +6,11 @@ from logitflow.evaluation.baseline import compare
 from logitflow.evaluation.checks import Check, Expectation, check_sweep
 from logitflow.evaluation.verdict import Verdict
 from logitflow.records import write_record
+from logitflow.reports.comparing import verdicts
 from logitflow.reports.junit import junit_xml
 from logitflow.reports.text import console_summary, summary_markdown
 from logitflow.steps.job import Job
-from logitflow.steps.sweeps import read_sweeps
+from logitflow.steps.sweeps import read_pairing, read_sweeps
 
 
 def run(job: Job) -> None:
@@ -29,5 +30,8 @@ def run(job: Job) -> None:
         checks += baseline_checks
     write_record(job.output["checks"], Verdict.of(checks, comparison))
     job.output["junit"].write_bytes(junit_xml(checks))
-    job.output["markdown"].write_text(summary_markdown(sweeps, checks, comparison), "utf-8")
-    job.output["console"].write_text(console_summary(sweeps, checks), "utf-8")
+    compared = verdicts(read_pairing(job))
+    job.output["markdown"].write_text(
+        summary_markdown(sweeps, checks, comparison, compared), "utf-8"
+    )
+    job.output["console"].write_text(console_summary(sweeps, checks, compared), "utf-8")

@@ -5,9 +5,10 @@ import yaml
 from logitflow.evaluation.verdict import Verdict
 from logitflow.names import lambda_name
 from logitflow.records import read_record
+from logitflow.reports.comparing import verdicts
 from logitflow.reports.page import write_page
 from logitflow.steps.job import Job
-from logitflow.steps.sweeps import read_sweeps
+from logitflow.steps.sweeps import read_pairing, read_sweeps
 
 
 def run(job: Job) -> None:
@@ -22,6 +23,7 @@ def run(job: Job) -> None:
         job.settings["config"], allow_unicode=True, sort_keys=False, default_flow_style=None
     )
     checks = read_record(job.input.checks, Verdict).checks
+    sweeps, compared = read_sweeps(job), verdicts(read_pairing(job))
     write_page(
-        job.output["page"], read_sweeps(job), checks, figure, config, job.settings["digests"]
+        job.output["page"], sweeps, checks, figure, config, job.settings["digests"], compared
     )

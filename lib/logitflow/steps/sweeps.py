@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from logitflow.data.description import Description
-from logitflow.evaluation.records import Assessment, Selection, Validation
+from logitflow.evaluation.records import Assessment, Pairing, Selection, Validation
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.records import read_record
 from logitflow.steps.job import Job
@@ -32,6 +32,11 @@ def read_sweeps(job: Job) -> list[Sweep]:
         validation = validations.get(Path(path).parents[1])
         sweep.cells.append(Cell(fit, validation, chosen))
     return list(sweeps.values())
+
+
+def read_pairing(job: Job) -> Pairing | None:
+    """The input `pairing` is empty where no two entries read one table."""
+    return read_record(job.input.pairing[0], Pairing) if job.input.pairing else None
 
 
 def model_path(job: Job, sweep: Sweep, cell: Cell) -> Path:

@@ -1,0 +1,72 @@
+"""Which of two entries predicts better, in plain words."""
+
+from scipy.special import stdtrit
+
+from logitflow.evaluation.records import Difference, Pairing
+
+WORTHWHILE = 0.01  # of the log loss; on a large table, far less than this is beyond chance
+
+
+def _is_clear(found: Difference) -> bool:
+    """Does its 95% interval leave out 0?"""
+    if found.std_error is None or abs(found.difference) < 1e-9:
+        return False
+    return bool(abs(found.difference) > stdtrit(found.units - 1, 0.975) * found.std_error)
+
+
+def _loss(found: Difference, name: str) -> float:
+    return found.value if name == found.dataset else found.versus_value
+
+
+def _figures(found: Difference, name: str, other: str) -> str:
+    error = "unknown" if found.std_error is None else f"{found.std_error:.2g}"
+    return (
+        f"{_loss(found, name):.4f} against {_loss(found, other):.4f} (the difference's standard "
+        f"error is {error})"
+    )
+
+
+def _about_curves(found: Difference, learned: str, plain: str) -> str:
+    gain = 1 - _loss(found, learned) / (_loss(found, plain) or 1.0)
+    simpler = f"Use `{plain}`, which is simpler"
+    if not _is_clear(found):
+        return f"The curves show no clear gain: `{learned}` is level with `{plain}`. {simpler}."
+    if gain < 0:
+        return f"The curves are not worth it: `{learned}` predicts worse. {simpler}."
+    if gain < WORTHWHILE:
+        return f"The curves are barely worth it: `{learned}` gains under 1%. {simpler}."
+    return f"The curves are worth it: `{learned}` has {gain:.0%} less log loss than `{plain}`."
+
+
+def _verdict(found: Difference, test: Difference | None, maps: dict[str, str]) -> str:
+    names = [found.dataset, found.versus]
+    if [maps[name] for name in names].count("learned") == 1:
+        name, other = sorted(names, key=lambda each: maps[each] != "learned")
+        verdict = _about_curves(found, name, other)
+    else:
+        name, other = sorted(names, key=lambda each: _loss(found, each))
+        relation = "predicts better than" if _is_clear(found) else "is level with"
+        verdict = f"`{name}` {relation} `{other}`."
+    on_test = f"; on the test rows, {_figures(test, name, other)}" if test else ""
+    figures = _figures(found, name, other)
+    return f"{verdict} The cross-validated log loss of `{name}` is {figures}{on_test}."
+
+
+def verdicts(pairing: Pairing | None) -> list[str]:
+    """A paragraph for each entry against the first that it is compared with."""
+    if pairing is None:
+        return []
+    by_key = {(each.dataset, each.versus, each.metric): each for each in pairing.differences}
+    firsts: dict[str, Difference] = {}
+    for each in pairing.differences:
+        if each.metric == "cv_log_loss":
+            firsts.setdefault(each.versus, each)
+    return [
+        _verdict(each, by_key.get((each.dataset, each.versus, "test_log_loss")), pairing.maps)
+        for each in firsts.values()
+    ] + [
+        f"`{name}` and `{other}` were cross-validated on different rows or folds, so those scores "
+        "are not compared. See whether they differ in `missing`, `group`, `count`, `weight`, "
+        "`folds`, `seed` or their test rows."
+        for name, other in pairing.unpaired
+    ]
