@@ -135,3 +135,10 @@ def as_penalty(lam: float) -> float:
     if value.ndim or not 0 <= float(value) < np.inf:
         raise InputError(f"lam must be one finite number, 0 or more, but is {lam}")
     return float(value)
+
+
+def as_l1_ratio(l1_ratio: float) -> float:
+    value = _as_numbers(l1_ratio, "l1_ratio")
+    if value.ndim or not 0 <= float(value) <= 1:
+        raise InputError(f"l1_ratio must be one number from 0 to 1, but is {l1_ratio}")
+    return float(value)

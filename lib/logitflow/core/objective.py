@@ -13,6 +13,9 @@ t = s Xθ its margin, which is positive on its own side of the boundary. Since 1
 
 None of these subtracts nearly equal numbers. A weight counts a row that many times, and an offset
 is added to its Xθ.
+
+With α = `l1_ratio`, the penalty is (λ/m) Σ [(1 - α) θⱼ²/2 + α |θⱼ|]. That has a kink wherever a θⱼ
+is 0, and there "the gradient" means the subgradient nearest to 0.
 """
 
 import math
@@ -49,6 +52,11 @@ def variance(margins: Array) -> Array:
     return tail
 
 
+def shrunk(values: Array, amount: Array | float) -> Array:
+    """Each value moved towards 0 by `amount`, but not past it: the soft threshold."""
+    return values - np.minimum(np.maximum(values, -amount), amount)
+
+
 class Point(NamedTuple):
     """The objective at one θ. The `loss` parts leave out the penalty."""
 
@@ -79,6 +87,7 @@ class Objective:
     lam: float
     offset: Array | None = None
     precise: bool = False  # pay for products that survive cancellation
+    l1_ratio: float = 0.0
 
     @classmethod
     def of(
@@ -88,11 +97,22 @@ class Objective:
         weights: Array | None = None,
         lam: float = 0.0,
         offset: Array | None = None,
+        l1_ratio: float = 0.0,
     ) -> "Objective":
         signs = positive * 2.0
         signs -= 1.0
         total = float(len(design) if weights is None else weights.sum())
-        return cls(design, signs, weights, total, lam, offset)
+        return cls(design, signs, weights, total, lam, offset, l1_ratio=l1_ratio)
+
+    @property
+    def l1(self) -> float:
+        """λα, the weight of Σ |θⱼ|."""
+        return self.lam * self.l1_ratio
+
+    @property
+    def l2(self) -> float:
+        """λ (1 - α), the weight of Σ θⱼ²/2."""
+        return self.lam * (1 - self.l1_ratio)
 
     def evaluate(self, theta: Array) -> Point:
         """J and ∇J, in one pass over X."""
@@ -115,11 +135,15 @@ class Objective:
         gradient = self.penalty(theta / self.total)
         cost = loss + 0.5 * float(gradient.dot(theta))
         gradient += loss_gradient
+        if self.l1_ratio:
+            pull, slopes, rest = self.l1 / self.total, theta[1:], gradient[1:]
+            cost += pull * float(np.add.reduce(np.abs(slopes)))
+            gradient[1:] = np.where(slopes, rest + np.copysign(pull, slopes), shrunk(rest, pull))
         return Point(theta, margins, loss, loss_gradient, cost, gradient)
 
     def penalty(self, vector: Array) -> Array:
-        """λ times a vector, but 0 for the intercept."""
-        product = vector * self.lam
+        """λ (1 - α) times a vector, but 0 for the intercept."""
+        product = vector * self.l2
         product[0] = 0.0
         return product
 

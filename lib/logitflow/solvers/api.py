@@ -24,7 +24,7 @@ Vector = ArrayLike | None
 
 
 def _objective(
-    X: ArrayLike, y: ArrayLike, lam: float, weights: Vector, offset: Vector
+    X: ArrayLike, y: ArrayLike, lam: float, weights: Vector, offset: Vector, l1_ratio: float
 ) -> Objective:
     design = as_design(X)
     if not (rows := len(design)):
@@ -35,6 +35,7 @@ def _objective(
         arrays.as_weights(weights, rows),
         arrays.as_penalty(lam),
         arrays.as_offset(offset, rows),
+        arrays.as_l1_ratio(l1_ratio),
     )
 
 
@@ -72,10 +73,12 @@ def fit(
     tolerance: float = Settings.tolerance,
     max_iter: int = Settings.max_iter,
     offset: Vector = None,
+    l1_ratio: float = 0.0,
 ) -> FitResult:
     """Minimise the cost from θ = 0. X has no column of ones, and may be a SciPy sparse matrix.
-    `weights` count repeats of a row, and `offset` is added to each row's log-odds."""
-    objective = _objective(X, y, lam, weights, offset)
+    `weights` count repeats of a row, and `offset` is added to each row's log-odds. `l1_ratio` is 0
+    for ridge, 1 for the lasso, and in between for the elastic net."""
+    objective = _objective(X, y, lam, weights, offset, l1_ratio)
     return _fitter(objective, solver, tolerance, max_iter).fit(objective.lam)
 
 
@@ -89,12 +92,13 @@ def fit_path(
     tolerance: float = Settings.tolerance,
     max_iter: int = Settings.max_iter,
     offset: Vector = None,
+    l1_ratio: float = 0.0,
 ) -> list[FitResult]:
     """A fit for each λ, in the order given. Each starts from the fit at the next larger λ."""
     if not np.iterable(lams):
         raise InputError(f"lams must be a list of numbers, but is {lams!r}")
     penalties = [arrays.as_penalty(lam) for lam in lams]
-    objective = _objective(X, y, 0.0, weights, offset)
+    objective = _objective(X, y, 0.0, weights, offset, l1_ratio)
     limits.check_unpenalised(
         min(penalties, default=1.0), len(objective.design), objective.design.size - 1
     )
@@ -111,9 +115,10 @@ def cost_and_gradient(
     lam: float = 0.0,
     weights: Vector = None,
     offset: Vector = None,
+    l1_ratio: float = 0.0,
 ) -> tuple[float, Array]:
     """J(θ) and its gradient. `theta` has the intercept first; X has no column of ones."""
-    objective = replace(_objective(X, y, lam, weights, offset), precise=True)
+    objective = replace(_objective(X, y, lam, weights, offset, l1_ratio), precise=True)
     objective.design.require_finite()
     point = objective.evaluate(arrays.as_theta(theta, objective.design.size - 1))
     return point.cost, point.gradient
@@ -127,9 +132,10 @@ def certify(
     lam: float = 0.0,
     weights: Vector = None,
     offset: Vector = None,
+    l1_ratio: float = 0.0,
 ) -> Certificate:
     """Prove how near the optimum a θ is, whichever program found it."""
-    objective = _objective(X, y, lam, weights, offset)
+    objective = _objective(X, y, lam, weights, offset, l1_ratio)
     objective.design.require_finite()
     _require_both_classes(objective)
     return certificate(objective, arrays.as_theta(theta, objective.design.size - 1))

@@ -5,8 +5,9 @@ from dataclasses import replace
 from logitflow import limits
 from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.certificate import bound
-from logitflow.core.objective import Objective
+from logitflow.core.objective import Objective, Point
 from logitflow.solvers.fitting import Settings, minimise
+from logitflow.solvers.lasso.duality import gap_at
 from logitflow.solvers.result import PROVED, Certificate
 from logitflow.solvers.separation import hidden_separation
 
@@ -15,7 +16,11 @@ def certificate(objective: Objective, theta: Array) -> Certificate:
     design = objective.design
     limits.check_unpenalised(objective.lam, len(design), design.size - 1)
     point = replace(objective, precise=True).evaluate(theta)
-    if objective.lam or design.size <= len(design):
+    if objective.l1:
+        gap = gap_at(objective, point)
+        if gap <= Settings.tolerance * point.cost:
+            return Certificate(point.cost, gap)
+    elif objective.lam or design.size <= len(design):
         gap, curvature = bound(objective, point, 0.0, None)
         if gap < point.cost and not hidden_separation(
             objective, point.margins, curvature.condition

@@ -20,6 +20,7 @@ from logitflow.solvers.bfgs import bfgs
 from logitflow.solvers.descent import Descent
 from logitflow.solvers.iterate import Iterate, Solver
 from logitflow.solvers.judge import Judge
+from logitflow.solvers.lasso.fitting import LassoFitter
 from logitflow.solvers.mixing import DEPTH
 from logitflow.solvers.newton import newton
 from logitflow.solvers.reductions import Reduction
@@ -53,6 +54,8 @@ class Fitter:
         self._reduced: dict[Reduction, Fitter] = {}
 
     def fit(self, lam: float, start: Start | None = None) -> FitResult:
+        if lam * self.objective.l1_ratio:
+            return self._lasso.fit(lam)
         limits.check_unpenalised(lam, len(self.objective.design), self.objective.design.size - 1)
         results = []
         for result in self._attempts(lam, start):
@@ -139,6 +142,11 @@ class Fitter:
             guess = starts.from_other_penalties(objective, curvature, self._solved)
             point = descent.better(objective, point, guess)
         return descent, last._replace(point=point, curvature=curvature)
+
+    @cached_property
+    def _lasso(self) -> LassoFitter:
+        settings = self.settings
+        return LassoFitter(self.objective, settings.solver, settings.tolerance, settings.max_iter)
 
     @cached_property
     def _matrix(self) -> Array:
