@@ -22,7 +22,7 @@ for solver in SOLVERS:
             mem_mb=memory,
             runtime=minutes,
         params:
-            settings=pipeline.settings("recipe", "tolerance", "max_iter", "threshold"),
+            settings=pipeline.settings("recipe", "l1_ratio", "tolerance", "max_iter", "threshold"),
             code=code_digest("fit"),
         run:
             pipeline.run("fit", input, output, params, wildcards, log, threads)
@@ -74,7 +74,7 @@ rule gradient_descent:
         mem_mb=memory,
         runtime=minutes,
     params:
-        settings=pipeline.settings("max_iter"),
+        settings=pipeline.settings("l1_ratio", "max_iter"),
         code=code_digest("gradient_descent"),
     run:
         pipeline.run("gradient_descent", input, output, params, wildcards, log, threads)

@@ -36,6 +36,7 @@ $defs:
         from: *bound
         to: *bound
         count: { type: integer, minimum: 2, maximum: 10000, description: "a whole number from 2 to 10,000" }
+    l1_ratio: { type: number, default: 0, minimum: 0, maximum: 1, description: "a number from 0 (ridge) to 1 (the lasso)" }
     solvers:
       type: array
       default: [newton, bfgs]

@@ -22,6 +22,7 @@ class Common(Versioned, frozen=True, kw_only=True):
     """The keys that every format has."""
 
     lam: Amount
+    l1_ratio: Annotated[float, Meta(ge=0, le=1)] = 0.0
     solver: str
     status: Status
     note: str | None

@@ -27,10 +27,13 @@ class ModelSpec:
     lam: float
     settings: Settings
     threshold: float | Literal["balanced"] = 0.5  # balanced: the positive share in training
+    l1_ratio: float = 0.0
 
 
-def objective_of(rows: Observations, design: Design, lam: float) -> Objective:
-    return Objective.of(design, rows.positive, rows.weights(), lam)
+def objective_of(
+    rows: Observations, design: Design, lam: float, l1_ratio: float = 0.0
+) -> Objective:
+    return Objective.of(design, rows.positive, rows.weights(), lam, l1_ratio=l1_ratio)
 
 
 def _means(objective: Objective) -> list[float]:
@@ -49,7 +52,7 @@ def train(
     if spec.recipe.map == "learned" and not spec.lam > 0:
         raise InputError("the learned map needs λ above 0, such as 1: its terms overlap.")
     encoded = encoded or encode(spec.recipe.learn(rows), rows.columns)
-    objective = objective_of(rows, encoded.design, spec.lam)
+    objective = objective_of(rows, encoded.design, spec.lam, spec.l1_ratio)
     fit = minimise(objective, spec.settings, start)
     threshold = spec.threshold
     if threshold == "balanced":
@@ -58,6 +61,7 @@ def train(
     saved = SavedModel(
         format_version=FORMAT_VERSION,
         lam=float(spec.lam),
+        l1_ratio=float(spec.l1_ratio),
         solver=fit.solver,
         status=fit.status,
         note=explain(fit, names, len(rows)) if spec.settings.explain else None,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from logitflow import limits
 from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.certificate import bound
-from logitflow.core.objective import Objective, Point
+from logitflow.core.objective import Objective
 from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.lasso.duality import gap_at
 from logitflow.solvers.result import PROVED, Certificate

@@ -9,5 +9,6 @@ from logitflow.tables.writing import write_table
 def run(job: Job) -> None:
     rows, _ = artifacts.training_rows(job)
     design = encoded_rows(job, learned_encoder(job), rows).design
-    trace = gradient_descent(objective_of(rows, design, job.lam), job.settings["max_iter"])
+    objective = objective_of(rows, design, job.lam, job.settings["l1_ratio"])
+    trace = gradient_descent(objective, job.settings["max_iter"])
     write_table(job.output["trace"], trace)

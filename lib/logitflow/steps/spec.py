@@ -11,4 +11,4 @@ def model_spec(job: Job, data: Description, solver: str) -> ModelSpec:
     settings = job.settings
     solving = Settings(solver, settings["tolerance"], settings["max_iter"])
     recipe = Recipe.of(data, **settings["recipe"])
-    return ModelSpec(data, recipe, job.lam, solving, settings["threshold"])
+    return ModelSpec(data, recipe, job.lam, solving, settings["threshold"], settings["l1_ratio"])

@@ -38,7 +38,9 @@ class LassoFitter:
     def fit(self, lam: float) -> FitResult:
         objective = self._objective = replace(self._objective, lam=lam)
         point = self._point
-        self._point = objective.penalised(point.theta, point.margins, point.loss, point.loss_gradient)
+        self._point = objective.penalised(
+            point.theta, point.margins, point.loss, point.loss_gradient
+        )
         self._hessian = self._hessian and self._hessian.with_penalty(objective)
         descent = Descent(SOLVERS[self.solver], self.max_iter, self._point)
         if not self._is_warm or self._is_missing_terms():

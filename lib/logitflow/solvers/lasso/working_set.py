@@ -22,7 +22,7 @@ def chosen(pulls: Array, held: Array, l1: float) -> Array:
 
 
 def narrowed(design: Design, positions: Array) -> Design:
-    """The terms at these sorted `positions`, the intercept first, copied so a pass skips the rest."""
+    """The terms at these sorted `positions`, the intercept first, copied for faster passes."""
     if len(positions) == design.size:
         return design
     mixing = None if design.recombination is None else design.recombination[:, positions]
