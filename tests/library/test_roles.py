@@ -65,7 +65,9 @@ def test_shares_beside_frequencies_do_not_hide_them(load):
         load(frame.assign(percent=frame.Count / frame.Count.sum()))
 
 
-@pytest.mark.parametrize("name", ["sample_weight", "SurveyWt", "pweight", "final_weight", "WTMEC2YR"])
+@pytest.mark.parametrize(
+    "name", ["sample_weight", "SurveyWt", "pweight", "final_weight", "WTMEC2YR"]
+)
 def test_sampling_weights_raise_a_question(load, name):
     frame = POINTS.assign(**{name: WEIGHTS})
     for keys in ({}, {"count": name}):
