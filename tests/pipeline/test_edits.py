@@ -37,6 +37,8 @@ def test_adding_and_removing_a_lambda(finished):
         "lambda_curve.png",
         "coefficient_path.png",
         "lambda_panel.png",
+        "importance.csv",
+        "importance.png",
     }
     assert written == {*AGGREGATES, *(f"one/{name}" for name in of_dataset)}
     assert finished.csv("summary.csv")["lambda"].tolist() == [1, 1, 5, 5, 1]

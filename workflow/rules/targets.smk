@@ -8,7 +8,8 @@ ALL_FIGURES = pipeline.together(
         *rules.plot_panel.output,
         *rules.plot_paths.output,
     ),
-    pipeline.each(*rules.plot_diagnostics.output, when="held_out"),
+    pipeline.each(*rules.plot_diagnostics.output, *rules.plot_importance.output, when="held_out"),
+    pipeline.each(*rules.plot_curves.output, when="learned"),
 )
 
 DATASET_FILES = pipeline.together(
@@ -29,5 +30,7 @@ DATASET_FILES = pipeline.together(
     pipeline.each(*rules.export_test.output, when="export_test"),
     pipeline.each(*rules.export_folds.output, when="export_folds"),
     pipeline.each(*rules.held_out.output, *rules.compare.output, when="compared"),
+    pipeline.each(*rules.importance.output, when="held_out"),
+    pipeline.each(*rules.curves.output, when="learned"),
     ALL_FIGURES,
 )

@@ -50,3 +50,9 @@ def thinned(rows: Rows, wanted: int) -> Rows:
         return rows
     positions, stands_for = draw(rows.weights, wanted)
     return Rows(positions, rows.weights[positions] * stands_for)
+
+
+def evenly_drawn(weights: Array, size: int, offset: float = 0.5) -> Array:
+    """Positions of rows, each as often as its weight deserves, to within one."""
+    running = np.cumsum(weights, dtype=float)
+    return np.searchsorted(running, (np.arange(size) + offset) * (running[-1] / size))

@@ -11,7 +11,8 @@ from logitflow.core.prediction import scores
 from logitflow.core.sigmoid import sigmoid
 from logitflow.data.observations import Observations
 from logitflow.errors import InputError
-from logitflow.evaluation.coefficients import term_notes, units
+from logitflow.evaluation.coefficients import is_learned, term_notes, units
+from logitflow.evaluation.effect_sizes import effect_sizes
 from logitflow.evaluation.inference import infer
 from logitflow.evaluation.metrics import Predictions
 from logitflow.evaluation.records import Assessment
@@ -116,5 +117,6 @@ def assess(
         units=units(model.encoder),
         term_notes=term_notes(model.encoder),
         coefficients=coefficients,
+        effect_sizes=effect_sizes(model, rows) if is_learned(model.encoder) else None,
         queries=answers,
     )

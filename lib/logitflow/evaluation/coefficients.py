@@ -5,16 +5,18 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from logitflow.data.variety import Variety
-from logitflow.evaluation.records import Coefficients
+from logitflow.evaluation.records import Assessment, Coefficients
 from logitflow.names import listing
 from logitflow.terms.category import Category
 from logitflow.terms.encoder import Encoder
 from logitflow.terms.gaps import Gaps
+from logitflow.terms.learned import Tabulated
 from logitflow.terms.numbers import Number
 from logitflow.terms.powers import Powers
 
 _Z95 = NormalDist().inv_cdf(0.975)
 MOST_NOTES = 1_000  # rows of a table that repeat its note
+_UNREADABLE = "A weight of the learned map, which means nothing alone: read curves.csv."
 
 
 class Coefficient(NamedTuple):
@@ -47,6 +49,20 @@ def coefficient(table: Coefficients, at: int, note: str | None = None) -> Coeffi
     ratios = _exp(estimate), _exp(low), _exp(high)
     note = note if at < MOST_NOTES else None
     return Coefficient(table.terms[at], estimate, error, z, p_value, low, high, *ratios, note)
+
+
+def coefficient_rows(fit: Assessment) -> list[Coefficient]:
+    """coefficients.csv."""
+    places = range(len(fit.coefficients.terms))
+    if fit.effect_sizes is None:
+        return [coefficient(fit.coefficients, at, fit.inference.note) for at in places]
+    return [
+        coefficient(fit.coefficients, at, _UNREADABLE)._replace(odds_ratio=None) for at in places
+    ]
+
+
+def is_learned(encoder: Encoder) -> bool:
+    return any(isinstance(term, Tabulated) for term in encoder.terms)
 
 
 def _numbers(encoder: Encoder, variety: Variety) -> list[Number]:

@@ -83,6 +83,8 @@ class Assessment(Record, frozen=True, kw_only=True):
     units: str  # how to read an odds ratio
     term_notes: list[str]
     coefficients: Coefficients
+    # The learned map's coefficients cannot be read one by one. These are shown in their place.
+    effect_sizes: dict[str, float] | None = None
     queries: dict[str, float]
 
 

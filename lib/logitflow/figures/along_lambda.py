@@ -119,15 +119,22 @@ def draw_lambda_curve(path: Path, sweep: Sweep) -> None:
 
 def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
     cells = sweep.leaders()
-    terms = cells[0].fit.coefficients.terms[1:]
-    slopes = np.array([cell.fit.coefficients.estimates[1:] for cell in cells])
+    if cells[0].fit.effect_sizes is None:
+        title, unit, about = "coefficient path", "Coefficient", "Without the intercept."
+        terms = cells[0].fit.coefficients.terms[1:]
+        slopes = np.array([cell.fit.coefficients.estimates[1:] for cell in cells])
+    else:
+        title, unit = "the size of each effect against λ", "Log odds"
+        about = "An effect's standard deviation over the training rows."
+        terms = list(cells[0].fit.effect_sizes)
+        slopes = np.array([list((cell.fit.effect_sizes or {}).values()) for cell in cells])
     if any(cell.status == "converged" for cell in cells):  # a separated fit's sizes mean nothing
         slopes[[cell.status == "separated" for cell in cells]] = np.nan
     reference = slopes[cells.index(sweep.best)] if sweep.best else np.nanmedian(slopes, axis=0)
     order = np.argsort(-np.abs(reference), kind="stable")[:MOST_TERMS]
     largest, typical = np.nanmax(np.abs(slopes), initial=0.0), np.abs(reference).max(initial=0.0)
     with sheet(path, 8.0, 4.2, [sweep.name, *(terms[at] for at in order[:NAMED_TERMS])]) as page:
-        axes = page.axes(0.95, 0.6, 4.7, 2.9, "λ", "Coefficient")
+        axes = page.axes(0.95, 0.6, 4.7, 2.9, "λ", unit)
         places = _lambda_axis(axes, [cell.lam for cell in cells])
         axes.axhline(0, color=GREY, linewidth=0.6)
         colours = np.delete(colormaps["tab10"](range(10)), 7, axis=0)  # grey is for the others
@@ -163,5 +170,5 @@ def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
             if np.isnan(slopes).any()
             else _separated_note(sweep)
         )
-        page.heading(f"{sweep.name}: coefficient path", f"Without the intercept. {scale}{left_out}")
+        page.heading(f"{sweep.name}: {title}", f"{about} {scale}{left_out}")
         page.legend(legend, columns=1, loc="center left", bbox_to_anchor=(0.715, 0.48))

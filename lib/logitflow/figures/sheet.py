@@ -7,8 +7,10 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
 import matplotlib
 import numpy as np
@@ -141,6 +143,14 @@ def sheet(path: Path, width: float, height: float, words: Iterable[str]) -> Iter
     is_shaded = any(isinstance(each, ContourSet | PolyCollection) for each in drawn)
     method = Image.Quantize.MEDIANCUT if is_shaded else Image.Quantize.FASTOCTREE
     image.quantize(method=method).save(path, "PNG", dpi=(DPI, DPI))
+
+
+def fitted(name: str, room: int) -> str:
+    """Shortened to the width of `room` Latin letters. A Chinese character takes two."""
+    name = shorten(name, room)
+    widths = accumulate(1 + (east_asian_width(each) in "WF") for each in name)
+    count = sum(width <= room for width in widths)
+    return name if count == len(name) else name[: count - 1] + "…"
 
 
 def power_of_ten(exponent: int) -> str:

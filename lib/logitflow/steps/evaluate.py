@@ -1,5 +1,5 @@
 from logitflow.evaluation.assessment import assess
-from logitflow.evaluation.coefficients import coefficient
+from logitflow.evaluation.coefficients import coefficient_rows
 from logitflow.models.model import load_model
 from logitflow.records import write_record
 from logitflow.steps import artifacts
@@ -15,5 +15,4 @@ def run(job: Job) -> None:
     test = artifacts.test_rows(job, data) if data.test else None
     found = assess(job.dataset, model, design, rows, test, rivals, job.settings["queries"])
     write_record(job.output["metrics"], found)
-    table = (coefficient(found.coefficients, at, found.inference.note) for at in range(design.size))
-    write_table(job.output["coefficients"], list(table))
+    write_table(job.output["coefficients"], coefficient_rows(found))

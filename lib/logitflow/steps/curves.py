@@ -1,0 +1,17 @@
+from logitflow.evaluation.shapes import find_shapes, points
+from logitflow.models.model import load_model
+from logitflow.records import write_record
+from logitflow.reports.findings import featured
+from logitflow.steps import artifacts
+from logitflow.steps.encoding import encoded_rows
+from logitflow.steps.job import Job
+from logitflow.steps.sweeps import model_path, read_sweeps
+from logitflow.tables.writing import write_table
+
+
+def run(job: Job) -> None:
+    (sweep,), (rows, _) = read_sweeps(job), artifacts.training_rows(job)
+    model = load_model(model_path(job, sweep, featured(sweep)))
+    shapes = find_shapes(model, encoded_rows(job, model.encoder, rows).design, rows)
+    write_record(job.output["shapes"], shapes)
+    write_table(job.output["table"], list(points(shapes)))
