@@ -122,6 +122,15 @@ $defs:
         description: "a mapping from category columns to levels"
         additionalProperties: { type: string, description: a level }
       missing: { type: string, enum: [drop, impute], description: drop or impute }
+      map: { type: string, enum: [polynomial, learned], default: polynomial, description: polynomial or learned }
+      pairs:
+        type: [string, integer, array]
+        default: auto
+        description: "auto, 0, or a list such as [[tenure, plan]]"
+        pattern: "^auto$"
+        minimum: 0
+        maximum: 0
+        items: { <<: *names, minItems: 2, maxItems: 2, uniqueItems: true, description: "two different columns, such as [tenure, plan]" }
       degree: { type: integer, default: 1, minimum: 1, maximum: 1000, description: "a whole number from 1 to 1,000" }
       standardize: { <<: *switch, default: false }
       test_file: *file

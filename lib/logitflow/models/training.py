@@ -51,6 +51,8 @@ def train(
     """
     if spec.recipe.map == "learned" and not spec.lam > 0:
         raise InputError("the learned map needs λ above 0, such as 1: its terms overlap.")
+    if spec.recipe.map == "learned" and spec.l1_ratio:
+        raise InputError("`l1_ratio` is not for the learned map, which chooses its own terms.")
     encoded = encoded or encode(spec.recipe.learn(rows), rows.columns)
     objective = objective_of(rows, encoded.design, spec.lam, spec.l1_ratio)
     fit = minimise(objective, spec.settings, start)

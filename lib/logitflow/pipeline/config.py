@@ -34,6 +34,7 @@ AGGREGATES = (
     "report.html",
     "provenance.json",
 )
+LEARNED_LAMBDAS = [0.25, 0.5, 1, 2, 4]  # the learned map scales its terms so that 1 should be best
 _SUBJECTS = ("metric", "term", "query", "status")
 
 
@@ -118,6 +119,22 @@ def _results(document: Document) -> str:
     return os.path.normpath(document.values.get("results", "results"))
 
 
+def _defaults_of_map(document: Document, keys: Keys, own: Mapping[str, Any]) -> dict[str, Any]:
+    """What the entry's map wants in place of the top level's keys. It refuses another map's."""
+    if own.get("map") != "learned":
+        if own.get("pairs"):
+            document.refuse((*keys, "pairs"), "needs `map: learned`. Add that, or take it out.")
+        return {}
+    if 0 in _lambdas(own.get("lambdas", [])):
+        document.refuse((*keys, "lambdas"), "has 0, but the learned map needs λ above 0, near 1.")
+    for key, neutral, reason in (("l1_ratio", 0, "terms"), ("degree", 1, "curves and pairs")):
+        if own.get(key, neutral) != neutral:
+            document.refuse(
+                (*keys, key), f"is not for `map: learned`, which finds its own {reason}. Remove it."
+            )
+    return {"lambdas": LEARNED_LAMBDAS, "l1_ratio": 0, "missing": "impute"}
+
+
 def _dataset(document: Document, name: str, prefixed: Callable[[str], str]) -> dict[str, Any]:
     keys, values = ("datasets", name), document.values
     if not re.fullmatch(DATASET_NAME, name) or name.lower() in AGGREGATES:
@@ -130,7 +147,8 @@ def _dataset(document: Document, name: str, prefixed: Callable[[str], str]) -> d
             keys, "differs from another dataset's name only in letter case. Rename one."
         )
     shared = {key: value for key, value in values.items() if key in SCHEMA["$defs"]["shared"]}
-    dataset = _DATASET_DEFAULTS | shared | entry_keys(document, name)
+    own = entry_keys(document, name)
+    dataset = _DATASET_DEFAULTS | shared | _defaults_of_map(document, keys, own) | own
     dataset |= {
         "lambdas": _lambdas(dataset["lambdas"]),
         "solvers": list(dict.fromkeys(dataset["solvers"])),

@@ -26,7 +26,7 @@ def _has_test(dataset: Dataset) -> bool:
 # Besides the dataset's own keys, and the methods below.
 OF_DATASET: dict[str, Callable[[Dataset], Any]] = {
     "recipe": lambda dataset: (
-        {key: dataset[key] for key in ("degree", "standardize", "reference")}
+        {key: dataset[key] for key in ("degree", "standardize", "reference", "map", "pairs")}
         | {"impute": dataset.get("missing") == "impute"}
     ),
     "learned": lambda dataset: dataset.get("map") == "learned",
