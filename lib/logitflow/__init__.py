@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from logitflow.core.prediction import predict_proba as predict_proba
     from logitflow.core.sigmoid import sigmoid as sigmoid
     from logitflow.errors import InputError as InputError
+    from logitflow.estimator.classifier import Classifier as Classifier
     from logitflow.models.model import Model as Model
     from logitflow.models.model import load_model as load_model
     from logitflow.runtime import running as running
@@ -41,6 +42,7 @@ _HOMES = {
     "FitResult": "solvers.result",
 }
 __all__ = list(_HOMES)
+_HOMES["Classifier"] = "estimator.classifier"  # not for `import *`, as it needs scikit-learn
 
 
 def __getattr__(name: str) -> Any:

@@ -16,14 +16,13 @@ from logitflow.errors import InputError
 from logitflow.models.format_1 import Format1
 from logitflow.models.new_rows import Scores, score_table
 from logitflow.models.saved import FORMAT_VERSION, SavedModel, Versioned
-from logitflow.names import counted, distinct
+from logitflow.names import distinct
 from logitflow.records import read_record, write_record
 from logitflow.solvers.result import Status
 from logitflow.tables.columnar import in_memory
 from logitflow.tables.source import ReadOptions
 from logitflow.tables.table import Table, open_table
 from logitflow.tables.writing import as_series
-from logitflow.terms.base import Oddity
 from logitflow.terms.encoder import Encoder
 
 
@@ -120,15 +119,8 @@ class Model:
     def predict_proba(self, frame: Any) -> Array:
         """The positive class's probability: NaN, with a warning, for a row that has none."""
         scores = self.score_frame(frame)
-        if self.caveat:
-            warnings.warn(self.caveat, stacklevel=2)
-        doubtful = scores.unscored | scores.having(Oddity.FAR_OUTSIDE | Oddity.UNSEEN_LEVEL)
-        if doubtful.any():
-            warnings.warn(
-                f"{counted(doubtful.sum(), 'row')} got NaN or a doubtful probability. The first is "
-                f"{scores.first(doubtful)}. `score` gives each row's reason.",
-                stacklevel=2,
-            )
+        for warning in filter(None, [self.caveat, scores.doubts]):
+            warnings.warn(warning, stacklevel=2)
         return scores.probability
 
     def predict(self, frame: Any) -> Array:

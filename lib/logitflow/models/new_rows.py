@@ -12,6 +12,7 @@ from logitflow.core.sigmoid import sigmoid
 from logitflow.data.columns import Coder, Columns, gather
 from logitflow.models.contributions import Explainer
 from logitflow.models.saved import SavedModel
+from logitflow.names import counted
 from logitflow.tables.table import Table
 from logitflow.terms.base import Oddity, Remark
 
@@ -24,6 +25,7 @@ class Scores:
 
     row: Array  # its place among the data rows, from 1
     line: Array  # its place in the file or sheet
+    log_odds: Array
     probability: Array  # NaN where there is none
     oddities: Array  # the bits of `Oddity`
     note: Array  # "" where there is nothing to say
@@ -50,6 +52,17 @@ class Scores:
         """The first of these rows, and its note."""
         at = rows.argmax()
         return f"row {self.row[at]}: {self.note[at]}"
+
+    @property
+    def doubts(self) -> str | None:
+        """A warning, for those who asked for the probabilities alone."""
+        doubtful = self.unscored | self.having(Oddity.FAR_OUTSIDE | Oddity.UNSEEN_LEVEL)
+        if not doubtful.any():
+            return None
+        return (
+            f"{counted(doubtful.sum(), 'row')} got NaN or a doubtful probability. The first is "
+            f"{self.first(doubtful)}. `Model.score` gives each row's reason."
+        )
 
 
 def _far_outside(saved: SavedModel, columns: Columns) -> Iterator[Remark]:
@@ -92,6 +105,7 @@ def score_table(saved: SavedModel, theta: Array, table: Table, explain: bool) ->
         yield Scores(
             np.arange(first, first + len(columns)),
             batch.lines,
+            log_odds,
             probability,
             *_notes(saved, columns, probability),
             np.array(table.column(batch, id_name).text(), object) if id_name else None,

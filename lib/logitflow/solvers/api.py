@@ -45,13 +45,18 @@ def _require_both_classes(objective: Objective) -> None:
         raise InputError(f"y has only one class: all {len(signs)} rows that count have one label")
 
 
-def _fitter(objective: Objective, solver: str, tolerance: float, max_iter: int) -> Fitter:
+def checked_settings(solver: str, tolerance: float, max_iter: int) -> Settings:
     if solver not in SOLVERS:
         raise InputError(f"solver must be one of {', '.join(SOLVERS)}, but is {solver!r}")
     if not (isinstance(tolerance, Real) and 1e-16 <= float(tolerance) < 1):
         raise InputError(f"tolerance must be from 1e-16 to below 1, but is {tolerance!r}")
     if not isinstance(max_iter, Integral) or max_iter < 0:
         raise InputError(f"max_iter must be a whole number, 0 or more, but is {max_iter!r}")
+    return Settings(solver, tolerance, max_iter)
+
+
+def _fitter(objective: Objective, solver: str, tolerance: float, max_iter: int) -> Fitter:
+    settings = checked_settings(solver, tolerance, max_iter)
     _require_both_classes(objective)
     block = objective.design.blocks[0]
     first = block.values[:, :1] if isinstance(block, Dense) else np.empty(0)
@@ -60,7 +65,7 @@ def _fitter(objective: Objective, solver: str, tolerance: float, max_iter: int) 
             "the first column of X is all ones, but fit adds the intercept itself: leave it out",
             stacklevel=4,
         )
-    return Fitter(objective, Settings(solver, tolerance, max_iter))
+    return Fitter(objective, settings)
 
 
 @single_threaded_blas
