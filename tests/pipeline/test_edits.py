@@ -4,7 +4,9 @@ import shutil
 import pytest
 
 from helpers import ROOT, Project, differences, points
-from logitflow.pipeline.config import AGGREGATES
+from logitflow.pipeline import config
+
+AGGREGATES = set(config.AGGREGATES) - {"comparison.csv"}  # no two entries here share a table
 
 
 def configure(project, lambdas=(1,), first=None, **settings):
@@ -56,7 +58,7 @@ def test_a_change_reruns_what_depends_on_it(finished):
     assert not {name for name in written if name.startswith(("two/", "one/data."))}
 
     configure(finished, first={"degree": 2, "expect": [{"status": "converged"}]})
-    assert finished.rewritten_by() <= set(AGGREGATES)
+    assert finished.rewritten_by() <= AGGREGATES
 
 
 def test_older_data_and_lost_records_still_rerun(finished, tmp_path):
@@ -117,7 +119,7 @@ def test_a_bad_config_runs_no_job_and_withdraws_the_verdict(finished):
     original = finished.contents()
     configure(finished, [-1])
     assert "`lambdas[1]`" in finished.run(passes=False)
-    assert set(differences(finished.contents(), original)) == set(AGGREGATES) - {"provenance.json"}
+    assert set(differences(finished.contents(), original)) == AGGREGATES - {"provenance.json"}
 
 
 def test_a_dry_run_changes_nothing_and_one_target_leaves_nothing_stale(finished):

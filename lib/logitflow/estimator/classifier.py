@@ -190,7 +190,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.n_features_in_, self.n_iter_ = len(columns), self.model_.saved.iterations
         self._positive, self._columns = positive, list(columns)
         self._has_names = has_names(X)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self._has_names and all(isinstance(each, str) for each in columns):
             self.feature_names_in_ = np.array(self._columns, object)
         if surprises := _surprises(dataset, groups is not None or bool(self.group)):

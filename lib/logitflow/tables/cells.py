@@ -59,8 +59,10 @@ def level_key(text: str, keep_case: bool = False) -> str:
 
 def filled(cells: Cells) -> list[str]:
     """The text of the cells that are not gaps."""
-    text = (cell if cell.isascii() else cell.translate(_NARROW) for cell in cells.text())
-    return [cell for cell in text if cell.lower() not in GAPS]
+    text = cells.text()
+    spellings = ((cell, cell if cell.isascii() else cell.translate(_NARROW)) for cell in set(text))
+    kept = {cell: narrow for cell, narrow in spellings if narrow.lower() not in GAPS}
+    return list(filter(None, map(kept.get, text)))
 
 
 def narrowed(cells: Cells) -> Cells:
