@@ -46,6 +46,11 @@ def model(walk_through):
     return walk_through / "results/customers/best/model.json"
 
 
+@pytest.fixture
+def linear_model(walk_through):
+    return walk_through / "results/customers_linear/best/model.json"
+
+
 def predict(model, tmp_path, frame, *arguments):
     frame.to_csv(tmp_path / "new.csv", index=False)
     return command("logitflow", "predict", model, tmp_path / "new.csv", *arguments)
@@ -55,11 +60,11 @@ def test_the_walk_through(walk_through, model):
     text = (walk_through / "config.yaml").read_text("utf-8")
     config = yaml.safe_load(text)
     dataset = config["datasets"]["customers"]
-    assert (dataset["id"], dataset["standardize"], dataset["missing"]) == (
-        "invoice",
-        True,
-        "impute",
-    )
+    assert (dataset["id"], dataset["map"], dataset["missing"]) == ("invoice", "learned", "impute")
+    linear = config["datasets"]["customers_linear"]
+    assert linear == {"like": "customers", "map": "polynomial", "standardize": True, "degree": 1}
+    # The labels were drawn from a straight line.
+    assert "Use `customers_linear`" in (walk_through / "results/summary.md").read_text("utf-8")
     assert 1 in config["lambdas"]
     assert "- joined # holds dates" in text
     scores = pd.read_csv(walk_through / "scores.csv")
@@ -68,6 +73,15 @@ def test_the_walk_through(walk_through, model):
     pd.testing.assert_frame_equal(
         scores[["row", "invoice", "probability"]], fitted[["row", "invoice", "probability"]]
     )
+
+
+def test_the_classifier_saves_the_pipelines_model(walk_through, tmp_path):
+    entries = {"customers": {}, "customers_linear": {"map": "polynomial", "standardize": True}}
+    for name, keys in entries.items():
+        classifier = logitflow.Classifier(id="invoice", exclude="joined", **keys)
+        classifier.fit(TABLE.drop(columns="churned"), TABLE.churned).save(tmp_path / "model.json")
+        theirs = walk_through / f"results/{name}/lambda_1/newton/model.json"
+        assert (tmp_path / "model.json").read_text("utf-8") == theirs.read_text("utf-8")
 
 
 def test_init_overwrites_nothing(walk_through):
@@ -113,7 +127,7 @@ def test_each_row_gets_an_answer_or_the_reason(model, tmp_path):
     assert scores.probability.isna().tolist() == [False] * 4
     assert scores.probability[0] == scores.probability[3]
     assert "`gold`, unseen" in scores.note[1]
-    assert "filled with" in scores.note[2]
+    assert "spend is empty" in scores.note[2]
     assert "2 rows got a probability with a caveat" in done.stderr
     with pytest.warns(UserWarning, match="gold"):
         np.testing.assert_allclose(
@@ -121,8 +135,8 @@ def test_each_row_gets_an_answer_or_the_reason(model, tmp_path):
         )
 
 
-def test_a_gap_without_a_fill_is_not_scored(model, tmp_path):
-    saved = json.loads(model.read_bytes())
+def test_a_gap_without_a_fill_is_not_scored(linear_model, tmp_path):
+    saved = json.loads(linear_model.read_bytes())
     saved["encoder"]["terms"][0]["columns"][1]["fill"] = None
     (tmp_path / "model.json").write_text(json.dumps(saved))
     unfilled = logitflow.load_model(tmp_path / "model.json")

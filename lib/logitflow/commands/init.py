@@ -20,6 +20,7 @@ from logitflow.tables.table import Table
 from logitflow.terms.recipe import Recipe
 
 QUICK_TERMS = 2_000  # λ = 0 factors a Hessian at each step, in a time that grows as their cube
+LINEAR = "_linear"  # ends the second entry's name
 ROLES = {
     "id": "in the outputs, not fitted",
     "group": "the rows of each value stay in one fold",
@@ -44,26 +45,34 @@ CONFIG = """\
 # After an edit, only what depends on it runs again.
 
 # λ is the strength of the penalty. Cross-validation chooses one; {about_zero}.
+# These are for {linear}. The learned map has a grid of its own.
 lambdas: [{zero}0.01, 0.1, 1, 10, 100, 1000]
 solvers: [newton, bfgs] # two methods that must agree
 folds: {folds}
 threshold: 0.5 # or balanced, to catch more of a rare class
 
 datasets:
+  # For prediction: a curve for each number, and the columns that act together.
   {name}:
 {lines}
-    standardize: true # so that λ treats all numeric columns alike
-    missing: impute # an empty number gets the training rows' mean; or drop
-    degree: 1 # 2 adds squares and products of the numeric columns
+    map: learned
+    missing: impute # keep rows with an empty number; or drop
     {test}
     # expect: # fail the run, and so CI, if the model gets worse
     #   - {{lambda: best, metric: cv_auc, min: 0.7}}
+
+  # For odds ratios: a straight line for each number. The run ends by comparing the two.
+  {linear}:
+    like: {name} # its keys, unless set here
+    map: polynomial
+    standardize: true # so that λ treats all numeric columns alike
+    degree: 1 # 2 adds squares and products of the numeric columns
 """
 
 
 def _dataset_name(data: Path) -> str:
     stem = Path(data.name.removesuffix(".gz")).stem
-    return re.sub(r"[^\w-]+", "_", stem).strip("_-")[:60] or "data"
+    return re.sub(r"[^\w-]+", "_", stem).strip("_-")[: 60 - len(LINEAR)] or "data"
 
 
 def _label_lines(spec: DataSpec, labelling: Labelling) -> list[str]:
@@ -118,11 +127,13 @@ def _config(spec: DataSpec, dataset: Dataset, table: Table, stored: list[Path]) 
     zero, about_zero = "0, ", "0 gives p-values"
     if terms > QUICK_TERMS:
         zero, about_zero = "", f"with {terms:,} terms, 0 is too slow"
+    name = _dataset_name(stored[0])
     return CONFIG.format(
         zero=zero,
         about_zero=about_zero,
         folds=folds,
-        name=as_yaml(_dataset_name(stored[0])),
+        name=as_yaml(name),
+        linear=as_yaml(name + LINEAR),
         test=test,
         lines=indented,
     )
