@@ -119,7 +119,7 @@ class Pipeline:
         try:
             if mode == "job":
                 self._folder.check_config(digest(self.config.written))
-                job.listen_for_interrupt()
+                job.get_ready()
             if mode in ("run", "touch"):
                 self._folder.lock(digest(self.config.written))
                 action = self._start if mode == "run" else self._folder.touch
@@ -140,7 +140,7 @@ class Pipeline:
         if self._in_process:
             figures = sum(due and path.endswith(".png") for path, due in (planned or {}).items())
             job.start_painters(min(internals.cores(self._workflow), figures // FIGURES_PER_PAINTER))
-        job.listen_for_interrupt()
+        job.get_ready()
 
     def run(
         self,
