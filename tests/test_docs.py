@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from helpers import ROOT
+from helpers import ROOT, customers
+from logitflow import load_model
 from logitflow.pipeline.config import SCHEMA
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -15,6 +16,14 @@ def test_the_librarys_example_runs():
     names = {}
     exec(code, names)
     assert [result.status for result in names["results"]] == ["converged"] * 3
+
+
+def test_the_classifiers_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    customers().to_csv("customers.csv", index=False)
+    section = (ROOT / "docs/library.md").read_text("utf-8").partition("## Classifier")[2]
+    exec(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], {})
+    assert load_model("model.json").features == ["age", "spend", "plan"]
 
 
 def test_every_config_key_is_documented():

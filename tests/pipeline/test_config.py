@@ -72,6 +72,24 @@ datasets:
     assert found["elsewhere"].keys().isdisjoint(["url", "sha256"])
 
 
+def test_like_keeps_one_maps_keys_from_another(load):
+    text = """
+lambdas: [5]
+datasets:
+  lasso: {path: t.csv, lambdas: [0, 2], l1_ratio: 1, degree: 2, standardize: true}
+  curves: {like: lasso, map: learned, pairs: 0}
+  fewer: {like: curves, lambdas: [3]}
+  line: {like: fewer, map: polynomial}
+"""
+    found = load(text).datasets
+    keys = ("map", "lambdas", "l1_ratio", "degree", "pairs", "standardize")
+    assert [[found[name][key] for key in keys] for name in ("curves", "fewer", "line")] == [
+        ["learned", [0.25, 0.5, 1, 2, 4], 0, 1, 0, True],
+        ["learned", [3], 0, 1, 0, True],
+        ["polynomial", [5], 0, 1, "auto", True],
+    ]
+
+
 def test_the_schema_offers_every_solver():
     assert list(SOLVERS) == config.SOLVERS
 
