@@ -31,9 +31,9 @@ ifdef COURSE_DATA
 endif
 	$(SNAKEMAKE) --keep-going --directory examples/course
 
-# PARTS chooses among solvers, shortcuts, sweep, reading, validation and scale.
+# PARTS chooses among the parts that benchmarks/run.py lists.
 bench: .venv/peers
-	COURSE_DATA="$(COURSE_DATA)" $(BIN)/python benchmarks/run.py $(PARTS)
+	COURSE_DATA="$(COURSE_DATA)" TABLES="$(TABLES)" $(BIN)/python benchmarks/run.py $(PARTS)
 
 .venv/runtime: requirements.txt pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "logitflow needs Python 3.11 or later: make PYTHON=...")'

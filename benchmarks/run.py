@@ -1,12 +1,27 @@
-"""`make bench`: print the tables of docs/performance.md. Arguments choose among the parts."""
+"""`make bench`: print the tables of docs/performance.md. Arguments choose among the parts.
+
+`PART:A,B` passes A and B to a part that takes arguments.
+"""
 
 import sys
 from importlib import import_module
 
-PARTS = ("solvers", "shortcuts", "sweep", "reading", "validation", "categories", "scale")
+PARTS = (
+    "solvers",
+    "shortcuts",
+    "sweep",
+    "reading",
+    "validation",
+    "categories",
+    "scale",
+    "quality",
+    "quality_run",
+    "quality_tall",
+)
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
+    wanted = [argument.replace(":", ",").split(",") for argument in sys.argv[1:] or PARTS]
+    if unknown := {part for part, *_ in wanted} - set(PARTS):
         raise SystemExit(f"Unknown: {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")
-    for part in sys.argv[1:] or PARTS:
-        import_module(part).main()
+    for part, *arguments in wanted:
+        import_module(part).main(*arguments)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from logitflow.core.arrays import Array
+from logitflow.core.objective import loss_and_miss
 from logitflow.core.sampling import evenly_drawn
 from logitflow.data.columns import Columns
 from logitflow.data.observations import Observations
@@ -81,20 +82,20 @@ def _shuffle(
     trial: Trial, weights: Array, trials: int, rng: np.random.Generator
 ) -> Iterable[_Shuffled]:
     """Each column in turn. Only the effects that read it are computed again."""
-    encoder, theta, rows, _ = trial
+    encoder, theta, rows = trial.encoder, trial.theta, trial.rows
     effects = effects_of(encoder)
     most = max(LEAST_DRAWS, min(MOST_DRAWS, MOST_CELLS // (len(effects) + 1))) // trials
     drawn, shares = _draw(weights, rows.positive, max(2, most), rng)
     donors = rng.permutation(evenly_drawn(weights, len(drawn), rng.uniform(0.01, 0.99)))
     own, given = rows.columns[drawn], rows.columns[donors]
     work = Columns(own.numbers.copy("F"), own.codes.copy("F"), own.levels)
-    inputs, signs = encoder.inputs(own), np.where(rows.positive[drawn], -1.0, 1.0)
+    inputs, signs = encoder.inputs(own), np.where(rows.positive[drawn], 1.0, -1.0)
     readers, log_odds = defaultdict(list), np.full(len(drawn), theta[0])
     for effect in effects:
         log_odds += (before := effect.log_odds(theta, inputs))
         for name in effect.columns:
             readers[name].append((effect, before))
-    loss = np.logaddexp(0.0, signs * log_odds)
+    loss = loss_and_miss(signs * log_odds)[0]
 
     def swapped(name: str, target: Array, new: Array) -> tuple[float, Array]:
         tick()
@@ -104,7 +105,7 @@ def _shuffle(
         for effect, before in readers[name]:
             change += effect.log_odds(theta, changed) - before
         target[:] = kept
-        rises = np.logaddexp(0.0, signs * (log_odds + change)) - loss
+        rises = loss_and_miss(signs * (log_odds + change))[0] - loss
         return float((shares * rises).sum()), shares * change
 
     for name, at in inputs.numeric.items():

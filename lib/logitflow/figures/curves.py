@@ -77,7 +77,7 @@ def _draw_number(axes: Axes, shape: Shape, limits: tuple[float, float]) -> None:
     left, right = padded(x[0], x[-1])
     ticks = ticks[(left <= ticks) & (ticks <= right)]
     labels = [f"{tick:.8g}".replace("-", "−") for tick in ticks]
-    if max(map(len, labels), default=0) > 6:
+    if max(map(len, labels), default=0) > 5:
         ticks, labels = ticks[::2], labels[::2]
     if count < len(values):
         place, right = x[-1] + span * 0.28, x[-1] + span * 0.36
@@ -136,12 +136,12 @@ def _draw_pair(page: Sheet, left: float, bottom: float, shape: Shape) -> None:
     title: dict[str, Any] = {"size": 8.5, "weight": "bold", "ha": "center", "va": "center"}
     page.text(
         left + 1.67,
-        bottom + (0.4 if across.is_number else 0.22),
+        bottom + (0.32 if across.is_number else 0.22),
         fitted(across.column, 30),
         **title,
     )
     page.text(
-        left + (0.42 if up.is_number else 0.17),
+        left + (0.33 if up.is_number else 0.17),
         bottom + 1.5,
         fitted(up.column, 25),
         rotation=90,
