@@ -17,7 +17,7 @@ from logitflow.solvers.bfgs import FLAT, PATIENCE_WHEN_LOST
 from logitflow.solvers.lasso.hessian import Hessian
 from logitflow.solvers.lasso.iterate import Iterate
 from logitflow.solvers.lasso.proximal import proximal_step, smooth_gradient, weights_of
-from logitflow.solvers.lasso.quadratic import ByProducts, Quadratic
+from logitflow.solvers.lasso.quadratic import ByProducts, Quadratic, Whole
 from logitflow.solvers.line_search import line_search
 
 MEMORY = 30  # steps, after which B starts again from the rows' present weights
@@ -53,7 +53,11 @@ class Learned:
         self.vectors, self.factors = np.empty((0, len(start.lengths))), np.empty(0)
 
     def matrix(self) -> Quadratic:
-        return ByProducts(self.times, self.start, CLOSELY)
+        start = self.start
+        if not isinstance(start, Whole) or start.root is not None:  # too large or fine to write out
+            return ByProducts(self.times, start, CLOSELY)
+        added = (self.vectors.T * self.factors).dot(self.vectors)
+        return Whole(self.scale * start.gram + added, self.scale * start.ridge)
 
     def times(self, vector: Array) -> Array:
         added = (self.factors * self.vectors.dot(vector)).dot(self.vectors)

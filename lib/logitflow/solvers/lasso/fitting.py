@@ -15,7 +15,8 @@ from logitflow.solvers.lasso.newton import newton
 from logitflow.solvers.result import FitResult, as_trace
 
 SOLVERS: dict[str, Solver] = {"newton": newton, "bfgs": bfgs}
-ROUGHLY = 1e-3  # the tolerance while a first fit is still finding its terms
+ROUGHLY = 1e-3  # the tolerance while a fit is still finding its terms
+STAGE, MOST_STAGES = 8, 12  # the factor in λ between rough fits on the way to a distant one
 
 
 class LassoFitter:
@@ -33,41 +34,53 @@ class LassoFitter:
         self._hessian: Hessian | None = None
         self._terms = np.arange(self.whole.design.size)
         self._pulls = self._point.loss_gradient * -self.whole.total  # on every term
-        self._is_warm = False
 
     def fit(self, lam: float) -> FitResult:
+        before = self._objective.lam or np.abs(self._pulls[1:]).max(initial=0) / self.whole.l1_ratio
+        is_cold = not self._objective.lam
+        self._set_penalty(lam)
+        descent = Descent(SOLVERS[self.solver], self.max_iter, self._point)
+        design = self.whole.design
+        if design.size > max(working_set.FEWEST, len(design) / 2):
+            # With terms enough to fit every row, a long jump in λ lets in too many at once.
+            for _ in range(MOST_STAGES):
+                if (before := before / STAGE) <= lam:
+                    break
+                self._set_penalty(before)
+                self._descend(descent, None)
+            self._set_penalty(lam)
+        if is_cold and len(self._terms) < design.size:
+            self._descend(descent, None)
+        ending = self._descend(descent, self.tolerance)
+        result = self._result(descent, ending)
+        if ending.status != "converged":
+            self._start_again()
+        return result
+
+    def _set_penalty(self, lam: float) -> None:
+        is_cold, point = not self._objective.lam, self._point
         objective = self._objective = replace(self._objective, lam=lam)
-        point = self._point
         self._point = objective.penalised(
             point.theta, point.margins, point.loss, point.loss_gradient
         )
         self._hessian = self._hessian and self._hessian.with_penalty(objective)
-        descent = Descent(SOLVERS[self.solver], self.max_iter, self._point)
-        if not self._is_warm or self._is_missing_terms():
+        if is_cold or self._is_missing_terms():
             self._choose_terms(np.flatnonzero(self._theta()))
-        rough = not self._is_warm and len(self._terms) < len(self._pulls)
+
+    def _descend(self, descent: Descent, tolerance: float | None) -> Ending:
+        """Until no term outside the working set would enter. With no `tolerance`, only roughly."""
         while True:
             start = self._objective, self._point, self._hessian
-            if rough:
+            if tolerance is None:
                 ending = descent.run(*start, ROUGHLY, prove=False)
             else:
-                ending = descent.solve(*start, self.tolerance)
+                ending = descent.solve(*start, tolerance)
             self._point, self._hessian = ending.point, ending.hessian
             if len(self._terms) < len(self._pulls):
                 self._pulls = self.whole.design.transposed_times(ending.dual.residuals)
-            if ending.status == "max_iter":
-                break
-            if self._is_missing_terms():
-                self._choose_terms(self._terms)  # none leaves, so this comes to an end
-            elif rough:
-                rough = False
-            else:
-                break
-        result = self._result(descent, ending)
-        self._is_warm = True
-        if ending.status != "converged":
-            self._start_again()
-        return result
+            if ending.status == "max_iter" or not self._is_missing_terms():
+                return ending
+            self._choose_terms(self._terms)  # none leaves, so this comes to an end
 
     def _theta(self) -> Array:
         return np.bincount(self._terms, self._point.theta, len(self._pulls))

@@ -13,6 +13,7 @@ from logitflow.core.objective import Objective, Rows
 from logitflow.solvers.lasso.quadratic import ByProducts, Centred, Quadratic, Whole
 
 SINGLE_PIVOT = 1e-3  # of a column's squared length: with less of its own, it needs double precision
+ALWAYS_FACTORED, CROWDED_TERMS = 500, 5_000
 ROUGHLY = 1e-2  # the share of the squared error that conjugate gradients may leave
 
 
@@ -25,7 +26,7 @@ class Hessian:
     @classmethod
     def at(cls, objective: Objective, margins: Array) -> "Hessian":
         rows = objective.hessian_rows(margins)
-        form = _whole if worth_factoring(objective) else _centred
+        form = _whole if _suits_factor(objective) else _centred
         return cls(objective, rows, form(objective, rows))
 
     def with_penalty(self, objective: Objective) -> "Hessian":
@@ -50,6 +51,13 @@ class Hessian:
 
     def condition(self) -> float:
         return (self.guide if isinstance(self.guide, Whole) else self.guide.head).condition()
+
+
+def _suits_factor(objective: Objective) -> bool:
+    """Conjugate gradients crawl as the terms near the rows in number, unless a ridge helps."""
+    size, rows = objective.design.size, len(objective.design)
+    crowded = not objective.l2 and rows / 2 < size <= CROWDED_TERMS
+    return size <= ALWAYS_FACTORED or crowded or worth_factoring(objective)
 
 
 def _ridge(objective: Objective) -> Array:

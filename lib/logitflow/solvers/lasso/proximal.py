@@ -13,10 +13,11 @@ import numpy as np
 
 from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.objective import Objective, Point
-from logitflow.solvers.lasso.quadratic import Centred, Quadratic
+from logitflow.solvers.lasso.quadratic import Quadratic
 
 SHORTCUTS = (1.0, 0.5, 0.2)  # lengths at which to try stopping many terms at 0 at once
 NEGLIGIBLE = 1e-6  # of the fall so far: terms that gain less have entered on rounding
+FEW = 16  # terms that may enter at once, besides a quarter as many as are free
 ROUNDS = 200
 ROUGH_ROUNDS = 4  # where each solution is only rough, and dear
 
@@ -45,8 +46,7 @@ def proximal_step(
     change, fall, fall_before = np.zeros(len(theta)), 0.0, None
     signs, free = np.sign(theta), theta != 0
     signs[0], free[0] = 0.0, True
-    rough = isinstance(getattr(matrix, "guide", None), Centred)
-    for _ in range(ROUGH_ROUNDS if rough else ROUNDS):
+    for _ in range(ROUGH_ROUNDS if matrix.is_rough else ROUNDS):
         slopes, here = gradient + weights * signs, theta + change
         move = -matrix.solve(free, slopes)
         leaving = (here + move) * signs < 0
@@ -63,11 +63,14 @@ def proximal_step(
             break
         # A free term's twin is as steep as it is: lⱼ, and whatever the solution has left over.
         left_over = np.maximum.reduce(np.abs(slopes + bend) / matrix.lengths * free)
-        entering = np.abs(gradient) - weights * (1 + 4 * EPSILON) > 2 * left_over * matrix.lengths
+        excess = (np.abs(gradient) - weights * (1 + 4 * EPSILON)) / matrix.lengths
+        entering = excess > 2 * left_over
         if orthant is not None:
             entering &= gradient * orthant < 0
-        if not np.count_nonzero(entering):
+        if not (count := np.count_nonzero(entering)):
             break
+        if count > (most := FEW + np.count_nonzero(free) // 4) and not matrix.is_rough:
+            entering &= excess >= np.partition(excess[entering], -most)[-most]
         signs[entering], free[entering], fall_before = -np.sign(gradient[entering]), True, fall
     return Step(change, fall)
 

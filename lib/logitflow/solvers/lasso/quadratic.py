@@ -19,6 +19,8 @@ MOST_PASSES = 200  # of conjugate gradients, for one solution
 class Quadratic(Protocol):
     name: str
     lengths: Array  # the square roots of M's diagonal, or about that
+    damping: float
+    is_rough: bool  # is a solution only a guess?
 
     def times(self, vector: Array) -> Array:
         """M v."""
@@ -35,9 +37,12 @@ class Whole:
     """M = `gram` + diag(`ridge`), with a factor of the last face. With a `root` of `gram`, that is
     made by QR, which keeps twice the digits."""
 
+    is_rough = False
+
     def __init__(self, gram: Array, ridge: Array, root: Array | None = None) -> None:
         self.gram, self.ridge, self.root = gram, ridge, root
         self.name = "Cholesky" if root is None else "QR"
+        self.damping = DAMPING if root is None else ROOT_DAMPING
         self.lengths = _lengths(gram.diagonal() + ridge)
         self._face = b""
         self._order = np.empty(0, int)  # of the factor's terms
@@ -98,9 +103,11 @@ class Centred:
     """For terms too many to factor. The `dense` ones are; the others are centred and scaled."""
 
     name = "diagonal"
+    is_rough = True
 
     def __init__(self, dense: Array, head: Whole, means: Array, spreads: Array) -> None:
         self.dense, self.head, self.means, self.spreads = dense, head, means, spreads
+        self.damping = head.damping
         self.lengths = np.sqrt(spreads)
         self.lengths[dense] = head.lengths
 
@@ -124,20 +131,22 @@ class ByProducts:
     def __init__(self, times: Callable[[Array], Array], guide: Quadratic, share: float) -> None:
         self._times, self.guide, self.share = times, guide, share
         self.name, self.lengths = guide.name, guide.lengths
+        self.damping, self.is_rough = guide.damping, guide.is_rough
 
     def times(self, vector: Array) -> Array:
         return self._times(vector)
 
     def solve(self, free: Array, vector: Array) -> Array:
         solution, residual = np.zeros(len(vector)), vector * free
-        search = self.guide.solve(free, residual)
+        search, damping = self.guide.solve(free, residual), self.damping * self.lengths**2
         error = first = float(residual.dot(search))
         for _ in range(MOST_PASSES):
             if not error > self.share * first:
                 break
-            image = self._times(search) * free
-            least = ROOT_DAMPING * float(np.square(search * self.lengths).sum())
-            length = error / max(float(search.dot(image)), least)
+            image = (self._times(search) + damping * search) * free
+            if not (bend := float(search.dot(image))) > 0:
+                break
+            length = error / bend
             solution, residual = solution + length * search, residual - length * image
             guess = self.guide.solve(free, residual)
             error, previous = float(residual.dot(guess)), error

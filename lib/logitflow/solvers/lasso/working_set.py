@@ -14,7 +14,7 @@ MOST_COPIED = 1 << 27  # cells of X: 1 GB
 
 def chosen(pulls: Array, held: Array, l1: float) -> Array:
     """The positions in θ of the terms that are `held`, and of the others with the most pull."""
-    count, steep = np.count_nonzero(held), np.count_nonzero(~held & (np.abs(pulls) > l1))
+    count, steep = int(held.sum()), int((~held & (np.abs(pulls) > l1)).sum())
     size = max(FEWEST, int(GROWTH * count), count + min(steep, count))
     if size >= len(pulls) / GROWTH:
         return np.arange(len(pulls))
