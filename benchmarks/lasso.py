@@ -145,7 +145,9 @@ class Entrant:
             exponent += -1 if enough else 1
         best = min(times.values(), default=math.inf)
         for _ in range(min(20, math.ceil(REPEAT_SECONDS / best))):
-            best = min(best, self.call(problem, min(times, key=times.__getitem__), patience) or best)
+            best = min(
+                best, self.call(problem, min(times, key=times.__getitem__), patience) or best
+            )
         return best
 
 

@@ -30,7 +30,11 @@ def glum(X: Any, y: Any, lams: Any, tolerance: float) -> Any:
     from glum import GeneralizedLinearRegressor
 
     model = GeneralizedLinearRegressor(
-        family="binomial", alpha=lams / len(y), alpha_search=True, l1_ratio=1, gradient_tol=tolerance
+        family="binomial",
+        alpha=lams / len(y),
+        alpha_search=True,
+        l1_ratio=1,
+        gradient_tol=tolerance,
     ).fit(X, y)
     return np.c_[model.intercept_path_, model.coef_path_]
 

@@ -96,6 +96,7 @@ def assess(
     return Assessment(
         dataset=dataset,
         lam=saved.lam,
+        l1_ratio=saved.l1_ratio,
         solver=saved.solver,
         status=saved.status,
         note=saved.note,

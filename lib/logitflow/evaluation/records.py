@@ -67,6 +67,7 @@ class Assessment(Record, frozen=True, kw_only=True):
 
     dataset: str
     lam: float
+    l1_ratio: float
     solver: str
     status: Status
     note: str | None

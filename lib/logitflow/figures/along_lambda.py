@@ -117,6 +117,25 @@ def draw_lambda_curve(path: Path, sweep: Sweep) -> None:
         page.legend(legend, columns=5)
 
 
+def _entries(slopes: Array) -> Array:
+    """For each term, the place among the λ of the largest at which it is not 0, or else -1."""
+    places = np.arange(len(slopes))[:, None]
+    return np.where(np.nan_to_num(slopes) != 0, places, -1).max(axis=0)
+
+
+def _mark_entries(axes: Axes, places: Array, slopes: Array, named: Array, colours: Array) -> None:
+    """Where each named term is first seen, and along the top, how many terms are in."""
+    for term, entry, colour in zip(named, _entries(slopes[:, named]), colours, strict=False):
+        if entry >= 0:
+            axes.plot(places[entry], slopes[entry, term], "D", color=colour, mfc="white", ms=4.5)
+    top: dict[str, Any] = {"size": 8, "color": GREY, "ha": "center"}
+    axes.text(0.5, 1.085, "Terms that are not 0", transform=axes.transAxes, **top)
+    for place, row in zip(places, slopes, strict=True):
+        if place in axes.get_xticks() and not np.isnan(row).any():
+            count = f"{np.count_nonzero(row):,}"
+            axes.text(place, 1.02, count, transform=axes.get_xaxis_transform(), **top)
+
+
 def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
     cells = sweep.leaders()
     if cells[0].fit.effect_sizes is None:
@@ -131,10 +150,14 @@ def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
     if any(cell.status == "converged" for cell in cells):  # a separated fit's sizes mean nothing
         slopes[[cell.status == "separated" for cell in cells]] = np.nan
     reference = slopes[cells.index(sweep.best)] if sweep.best else np.nanmedian(slopes, axis=0)
-    order = np.argsort(-np.abs(reference), kind="stable")[:MOST_TERMS]
+    order = np.argsort(-np.abs(reference), kind="stable")
+    if is_lasso := cells[0].fit.l1_ratio > 0:
+        about = "Terms in the order in which they enter (◇) as λ falls."
+        order = order[np.argsort(-_entries(slopes)[order], kind="stable")]
+    order = order[:MOST_TERMS]
     largest, typical = np.nanmax(np.abs(slopes), initial=0.0), np.abs(reference).max(initial=0.0)
     with sheet(path, 8.0, 4.2, [sweep.name, *(terms[at] for at in order[:NAMED_TERMS])]) as page:
-        axes = page.axes(0.95, 0.6, 4.7, 2.9, "λ", unit)
+        axes = page.axes(0.95, 0.6, 4.7, 2.6 if is_lasso else 2.9, "λ", unit)
         places = _lambda_axis(axes, [cell.lam for cell in cells])
         axes.axhline(0, color=GREY, linewidth=0.6)
         colours = np.delete(colormaps["tab10"](range(10)), 7, axis=0)  # grey is for the others
@@ -147,13 +170,15 @@ def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
             )
             for at, colour in zip(order, colours, strict=False)
         ]
+        if is_lasso:
+            _mark_entries(axes, places, slopes, order[:NAMED_TERMS], colours)
         if len(order) > NAMED_TERMS:
             others = [np.column_stack([places, slopes[:, at]]) for at in order[NAMED_TERMS:]]
             lines = axes.add_collection(
                 LineCollection(others, color="#c4c4c4", linewidth=0.7, zorder=1)
             )
             rest = len(terms) - NAMED_TERMS
-            which = f"of {rest:,} others" if len(others) < rest else "smaller terms"
+            which = f"of {rest:,} others" if len(others) < rest else "other terms"
             legend.append((lines, f"{len(others)} {which}"))
         scale = ""
         if largest > 30 * typical > 0:

@@ -24,7 +24,7 @@ from logitflow.solvers.lasso.working_set import narrowed
 REFINEMENTS = 20
 NEARLY = 0.99  # of l₁: a term with less pull will not reach it by a step from near the optimum
 FINEST = 1e-12  # the share of the cost that `gap_at` aims for
-AIM, PRECISE_AIM = 1 / 4, 1e-4  # the share of the wanted gap that is spent on aiming below l₁
+AIM = 1 / 4  # the share of the wanted gap that is spent on aiming below l₁
 _TINY = float(np.finfo(float).tiny)
 
 
@@ -97,7 +97,7 @@ def duality_gap(
 def _below_l1(objective: Objective, point: Point, lengths: Array, allowed: float) -> Array:
     """Rounding would take a pull of l₁ over it, the more so the longer its column is."""
     size = np.abs(point.theta).dot(lengths) + math.sqrt(point.cost * objective.total)
-    share = (PRECISE_AIM if objective.precise else AIM) * allowed / size
+    share = AIM * allowed / size
     weights = weights_of(objective)
     return np.maximum(weights - share * lengths, weights / 2)
 

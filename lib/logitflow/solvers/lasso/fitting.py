@@ -16,6 +16,7 @@ from logitflow.solvers.result import FitResult, as_trace
 
 SOLVERS: dict[str, Solver] = {"newton": newton, "bfgs": bfgs}
 ROUGHLY = 1e-3  # the tolerance while a fit is still finding its terms
+FEW_ROUNDS = 10
 STAGE, MOST_STAGES = 8, 12  # the factor in λ between rough fits on the way to a distant one
 
 
@@ -69,6 +70,7 @@ class LassoFitter:
 
     def _descend(self, descent: Descent, tolerance: float | None) -> Ending:
         """Until no term outside the working set would enter. With no `tolerance`, only roughly."""
+        rounds = 0
         while True:
             start = self._objective, self._point, self._hessian
             if tolerance is None:
@@ -80,7 +82,10 @@ class LassoFitter:
                 self._pulls = self.whole.design.transposed_times(ending.dual.residuals)
             if ending.status == "max_iter" or not self._is_missing_terms():
                 return ending
-            self._choose_terms(self._terms)  # none leaves, so this comes to an end
+            rounds += 1  # after a few, no term leaves, so that this comes to an end
+            self._choose_terms(
+                np.flatnonzero(self._theta()) if rounds < FEW_ROUNDS else self._terms
+            )
 
     def _theta(self) -> Array:
         return np.bincount(self._terms, self._point.theta, len(self._pulls))
