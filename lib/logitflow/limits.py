@@ -20,8 +20,7 @@ def check_rows(path: object, rows: int) -> None:
 
 
 def check_unpenalised(lam: float, rows: int, terms: int) -> None:
-    """No more terms than rows can be independent, so few rows allow more terms."""
-    if lam == 0 and min(rows, terms) * terms > FACTORED_TERMS**2:
+    if lam == 0 and terms > FACTORED_TERMS:
         raise InputError(
             f"λ = 0 is limited to {FACTORED_TERMS:,} terms, and the model has {terms:,}. "
             "Use only λ above 0: take 0 out of `lambdas`."

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from logitflow import limits
 from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.gram import gram_root, triangle
 from logitflow.core.objective import Objective, Rows
@@ -34,7 +33,7 @@ PASSES_TO_GATHER = 4  # to copy and scale dense rows
 TERMS_PER_PASS = 25  # to multiply them
 FLOPS_PER_ENTRY = 60  # what LAPACK does while a pass takes one sparse entry
 WORTH_FACTORING = 30  # conjugate gradients seldom need more than this for a whole fit
-FEW_TERMS = 2_000  # of a dense X, however wide: factoring takes under a tenth of a second
+FEW_TERMS = 2_000  # factoring so many takes under a tenth of a second
 
 
 def price(objective: Objective, rows: int) -> float:
@@ -46,10 +45,11 @@ def price(objective: Objective, rows: int) -> float:
     return design.entries + design.size**3 / 3 / FLOPS_PER_ENTRY / entries
 
 
-def worth_factoring(objective: Objective) -> bool:
+def worth_factoring(objective: Objective, stubborn: bool = False) -> bool:
+    """A `stubborn` problem, or one whose columns are so alike that they cancel, is worth more."""
     design = objective.design
-    if objective.precise and design.size <= limits.FACTORED_TERMS:
-        return True  # the columns are too alike for anything less
+    if (stubborn or objective.precise) and design.size <= FEW_TERMS:
+        return True
     if design.is_sparse:
         return price(objective, len(design)) <= WORTH_FACTORING
     return design.size <= max(len(design), FEW_TERMS)

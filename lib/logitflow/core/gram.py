@@ -41,7 +41,11 @@ def _scaled(design: Design, roots: Array, at: Array | None, part: slice, dtype: 
 def gram(design: Design, roots: Array, at: Array | None = None, single: bool = False) -> Array:
     """Of all rows, or those `at` some positions. In `single` precision it may overflow."""
     if design.is_sparse:
-        return _by_blocks(design if at is None else design.take(at), roots**2)
+        design = design if at is None else design.take(at)
+        if 2 * design.size > design.width:
+            return _by_blocks(design, roots**2)
+        kept = sparse.diags_array(roots) @ design.matrix()  # T leaves out most columns
+        return np.asarray((kept.T @ kept).toarray())
 
     def add(total: Array | None, part: slice) -> Array:
         rows = _scaled(design, roots, at, part, np.float32 if single else float)

@@ -35,12 +35,12 @@ def _split(matrix: Array | sparse.sparray, scales: Array, bits: int) -> tuple[Ar
     return leading, rest
 
 
-def precise_product(matrix: Array | sparse.sparray, vector: Array, offset: float = 0.0) -> Array:
-    """matrix @ vector + offset."""
+def precise_product(matrix: Array | sparse.sparray, vector: Array) -> Array:
+    """matrix @ vector."""
     bits = (52 - len(vector).bit_length()) // 2
     mantissas, exponents = np.frexp(vector)
     # Powers of two move each entry's size into the matrix exactly.
     leading_terms, rest = _split(matrix, np.ldexp((mantissas != 0).astype(float), exponents), bits)
     leading_mantissas = _leading_part(mantissas, 0.5, bits)
     remainder = rest @ mantissas + leading_terms @ (mantissas - leading_mantissas)
-    return (leading_terms @ leading_mantissas + offset) + remainder
+    return leading_terms @ leading_mantissas + remainder

@@ -43,16 +43,14 @@ def _between(short: Trial, long: Trial) -> float:
     return short.length + width * min(max(-short.slope / rise, INSIDE), 1 - INSIDE)
 
 
-def line_search(
-    objective: Objective, point: Point, direction: Array, steps: int, length: float = 1.0
-) -> Step | None:
+def line_search(objective: Objective, point: Point, direction: Array, steps: int) -> Step | None:
     """A lower point where the slope has flattened, if there is one. `steps` have come before."""
     slope = float(point.gradient.dot(direction))
     if not 0 < -slope < BOUNDLESS:
         return None
     flatten = LAX if steps < FEW_STEPS else STRICT
     short, long = Trial(0.0, point.cost, slope), None
-    best = None
+    best, length = None, 1.0
     noise = COST_NOISE * point.cost
     for _ in range(TRIALS):
         trial = objective.evaluate(point.theta + (direction if length == 1 else length * direction))

@@ -5,16 +5,18 @@ from scipy.linalg import lapack, solve_triangular
 
 from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.gram import gram_root, triangle
-from logitflow.core.objective import Objective
+from logitflow.core.objective import Objective, loss_and_miss, variance
 from logitflow.runtime import tick
 
-# A column is redundant if earlier ones reproduce it as exactly as 15 saved digits allow, or to 11
-# digits of its spread: a θ that used a finer difference could not be held in double precision.
+# A column is redundant if earlier ones reproduce it as exactly as 15 saved digits allow. It is roughly
+# so if they reproduce it to 11 digits of its spread: no fit of so fine a difference can be proved.
 OF_LENGTH, OF_SPREAD = 3e-15, 1e-11
 # If those columns are this close to dependent themselves, as the powers of a timestamp are, then
 # what sets the column apart may just have been rounded away.
 BARELY_INDEPENDENT = 3e-8
+UNEVEN = (0.7, 1.2)  # any range around 1 will do
 INVOLVED = 1e-3  # a smaller share in reproducing a column is noise
+SIGNIFICANT = 5.0**2  # standard deviations, squared: noise gets there once in a million
 PANEL = 256  # columns examined at once, where there are more of them than rows
 
 
@@ -24,21 +26,22 @@ class Dependencies:
     def __init__(self, objective: Objective, included: Array) -> None:
         at = np.flatnonzero(included)
         # Uneven row weights leave the rank alone, and stop the rounding of equal values piling up.
-        uneven = np.random.default_rng(0).uniform(0.7, 1.2, len(at)) / len(at) ** 0.5
+        uneven = np.random.default_rng(0).uniform(*UNEVEN, len(at)) / len(at) ** 0.5
         root = gram_root(objective.design, uneven * objective.signs[at], at)
         self._lengths = np.hypot.reduce(root, axis=0, initial=0.0)  # squares might underflow
         self._scale = np.where(self._lengths > 0, self._lengths, 1.0)
         columns = root / self._scale
         centred = columns - np.outer(columns[:, 0], columns[:, 0] @ columns)
-        noise = (OF_SPREAD * np.linalg.norm(centred, axis=0)).clip(
-            max(OF_LENGTH, EPSILON * len(at) ** 0.5 / 4)
-        )
+        rounding = max(OF_LENGTH, EPSILON * len(at) ** 0.5 / 4)  # the data's, or the QR's own
+        noise = (OF_SPREAD * np.linalg.norm(centred, axis=0)).clip(rounding)
         self.independent = _independent(columns, noise, min(len(at), len(root)))  # positions in θ
         self.redundant = np.setdiff1d(np.arange(len(noise)), self.independent)
 
         rank = len(self.independent)
-        upper = triangle(columns[:, np.r_[self.independent, self.redundant]])[:rank]
+        whole = triangle(columns[:, np.r_[self.independent, self.redundant]])
+        upper, errors = whole[:rank], np.linalg.norm(whole[rank:, rank:], axis=0)
         self._shares = solve_triangular(upper[:, :rank], upper[:, rank:])
+        self.rough = errors > rounding * (1 + np.abs(self._shares).sum(axis=0))  # of the redundant
         involved = np.abs(self._shares) > INVOLVED
         fragile = np.abs(upper.diagonal()) < BARELY_INDEPENDENT
         self.in_doubt = rank < len(at) and bool(
@@ -53,6 +56,20 @@ class Dependencies:
         null[self.redundant, np.arange(len(self.redundant))] = 1.0
         null /= self._scale[:, None]
         return null, self._lengths @ np.abs(null)
+
+    def telling(self, objective: Objective, theta: Array) -> Array:
+        """The roughly redundant columns whose difference from the others is no noise, since it
+        predicts the errors of θ, the fit without them (a score test). Two timestamps may be so."""
+        if not self.rough.any():
+            return np.empty(0, int)
+        margins, design = objective.evaluate(theta).margins, objective.design
+        errors = objective.weighted(loss_and_miss(margins)[1] * objective.signs)
+        spreads = objective.weighted(variance(margins))
+        rests = (design.times(null, precise=True) for null in self.null_space()[0].T[self.rough])
+        beyond_chance = [
+            errors.dot(rest) ** 2 > SIGNIFICANT * spreads.dot(rest**2) for rest in rests
+        ]
+        return self.redundant[self.rough][beyond_chance]
 
 
 def _independent(columns: Array, noise: Array, most: int) -> Array:

@@ -19,6 +19,7 @@ from logitflow.solvers.rank import Dependencies
 from logitflow.solvers.result import PROVED, Status
 from logitflow.solvers.separation import Separation
 
+SHARE = 0.25  # of the tolerance, for each of the errors that add up to a gap
 STAGE_TOLERANCE = 1e-6  # a softened problem is only a start for the next
 # A separating θ is large, so on raw timestamps and the like its last digits move the cost.
 REACHABLE = 1e-9
@@ -137,12 +138,12 @@ def _without_faint_rows(task: Task, objective: Objective, theta: Array) -> Outco
     a plateau too long to cross. No θ beats the optimum of the other rows, so compare with that."""
     point = replace(objective, precise=True).evaluate(theta)
     allowed, losses = task.tolerance * point.cost, loss_and_miss(point.margins)[0]
-    faint = objective.counted() & (losses < allowed / 4)
+    faint = objective.counted() & (losses < SHARE * allowed)
     if not faint.any() or np.array_equal(faint, objective.counted()):
         return None
     rest = replace(objective, weights=objective.weighted(1.0 - faint))
     aside = Descent(task.descent.solver, separation.SEARCH_STEPS, point)
-    lowest = solve(Task(aside, task.tolerance / 4, False), rest, Iterate(rest.origin()))
+    lowest = solve(Task(aside, SHARE * task.tolerance, False), rest, Iterate(rest.origin()))
     gap = max(point.cost - lowest.cost, 0.0) + lowest.gap
     if lowest.status not in PROVED or gap > allowed:
         return None
@@ -170,25 +171,28 @@ def _without_columns(task: Task, objective: Objective, held: Array) -> Outcome:
     )
 
 
-def _redundant(objective: Objective) -> tuple[Array, bool]:
-    """Their positions in θ, and whether any is in doubt. Far rows hide what the others show, and
-    softening them hides what they alone show, so a column must look redundant both ways."""
+def _redundant(objective: Objective) -> tuple[Array, Dependencies]:
+    """Their positions in θ. Far rows hide what the others show, and softening them hides what they
+    alone show, so a column must look redundant both ways."""
     near, counted = far_rows.nearer(objective, far_rows.distances(objective)), objective.counted()
     found = Dependencies(near, counted)
     redundant, is_tall = found.redundant, objective.design.size <= np.count_nonzero(counted)
     if len(redundant) and is_tall and not np.array_equal(near.signs, objective.signs):
         redundant = np.intersect1d(redundant, Dependencies(objective, counted).redundant)
-    return redundant, found.in_doubt
+    return redundant, found
 
 
 def _without_redundancy(task: Task, objective: Objective) -> Outcome | None:
-    redundant, in_doubt = _redundant(objective)
-    if not len(redundant):
-        return None
-    outcome = _without_columns(task, objective, redundant)
-    if in_doubt and outcome.status == "converged":
-        outcome = replace(outcome, status="stalled", gap=math.inf)
-    return replace(outcome, redundant=np.union1d(redundant, outcome.redundant))
+    redundant, found = _redundant(objective)
+    while len(redundant):
+        outcome = _without_columns(task, objective, redundant)
+        if len(missed := np.intersect1d(redundant, found.telling(objective, outcome.theta))):
+            redundant = np.setdiff1d(redundant, missed)
+            continue
+        if found.in_doubt and outcome.status == "converged":
+            outcome = replace(outcome, status="stalled", gap=math.inf)
+        return replace(outcome, redundant=np.union1d(redundant, outcome.redundant))
+    return None
 
 
 def _if_separated(
@@ -218,8 +222,8 @@ def _separated(task: Task, objective: Objective, found: Separation, at: Point) -
         return None
     rest = _other_rows(task, objective, found)
     precise = replace(precise, precise=precise.precise or rest.precise)
-    infimum = max(rest.cost - rest.gap, 0.0)
-    wanted = math.log(4 / task.tolerance) - math.log(infimum or 1.0)
+    infimum = max(rest.cost - rest.gap, 0.0) if rest.status in PROVED else 0.0
+    wanted = -math.log(SHARE * task.tolerance * (infimum or 1.0))  # the margin for so small a loss
     stretch = float(np.max((wanted - precise.evaluate(rest.theta).margins[found.rows]) / rates))
     # A power of two stretches the direction without rounding.
     stretch = 2.0 ** math.ceil(math.log2(stretch)) if stretch > 0 else 0.0
@@ -249,7 +253,7 @@ def _other_rows(task: Task, objective: Objective, found: Separation) -> Outcome:
     descent = task.descent
     if descent.iterations:  # the trace is of the steps that led here
         descent = Descent(descent.solver, separation.SEARCH_STEPS, rest.origin())
-    inner = Task(descent, task.tolerance / 4, task.explain)
+    inner = Task(descent, SHARE * task.tolerance, task.explain)
     outcome = _without_columns(inner, rest, found.idle)
     redundant = _no_terms()
     if len(found.idle) and len(outcome.redundant) and task.explain:
