@@ -12,7 +12,7 @@ from logitflow.core.arrays import Array
 from logitflow.solvers.mixing import Mix
 from measure import heading, row
 from shapes import SHAPES
-from solvers import PATH
+from solvers import ACCURACY, PATH
 
 
 def _unmixed(thetas: Sequence[Array], gradients: Sequence[Array], _: object) -> Mix:
@@ -34,7 +34,7 @@ SHORTCUTS: dict[str, tuple[str, list[float], str, object]] = {
 
 
 def _seconds(X: Array, y: Array, lams: list[float]) -> float:
-    timer = timeit.Timer(lambda: fit_path(X, y, lams))
+    timer = timeit.Timer(lambda: fit_path(X, y, lams, tolerance=ACCURACY))
     return min(timer.repeat(max(5, int(0.3 / timer.timeit(1))), 1))
 
 

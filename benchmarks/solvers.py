@@ -115,8 +115,8 @@ def table(
             times, cells = race(forms, lams, peers), [shape, task]
             for solver, rivals in (("newton", peers), ("bfgs", QUASI_NEWTON)):
                 peer = min(rivals, key=lambda name: times.get(name, math.inf))
-                ratio = times[peer] / times[solver]
-                result = f"{times[peer] * 1e3:,.2f} ms {peer} | {ratio:.1f}×"
+                ratio = times.get(peer, math.inf) / times[solver]
+                result = f"{ratio * times[solver] * 1e3:,.2f} ms {peer} | {ratio:.1f}×"
                 cells.append(f"{times[solver] * 1e3:,.2f} ms")
                 cells.append(result if ratio < math.inf else "none in time | –")
                 if ratio < math.inf:

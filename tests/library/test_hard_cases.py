@@ -322,3 +322,12 @@ def test_a_column_that_only_far_rows_set_apart_is_not_redundant(solver):
     assert result.cost == pytest.approx(fit(np.c_[X, flag.round(), other], y).cost, abs=1e-12)
     twins = fit(np.c_[X, flag, other, X[:, 1]], y, 0, solver)
     assert (twins.redundant_terms, twins.cost) == ((5,), pytest.approx(result.cost, abs=1e-12))
+
+
+def test_a_fine_difference_that_predicts_the_label_is_not_called_redundant(solver):
+    rng = np.random.default_rng(0)
+    sent, delay = np.round(1.4e15 + rng.random(500) * 3e14), rng.integers(0, 2000, 500)
+    y = rng.random(500) < expit((delay - 1000) / 200)
+    result = fit(np.c_[sent, sent + delay], y, 0, solver)
+    assert not result.redundant_terms
+    assert result.cost == pytest.approx(fit(np.c_[sent, delay], y).cost, abs=1e-4)

@@ -152,3 +152,25 @@ def test_a_constant_offset_only_moves_the_intercept(seed, shape):
     np.testing.assert_allclose(
         expit(shifted[0] + 2 + X @ shifted[1:]), predict_proba(fit(X, y, 1).theta, X), atol=1e-5
     )
+
+
+@pytest.mark.parametrize("levels", [1500, 6000])
+def test_a_long_tailed_category_inside_another_under_a_weak_penalty(solver, levels):
+    rng = np.random.default_rng(0)
+    codes = np.unique(rng.zipf(1.3, 20_000) % levels, return_inverse=True)[1]
+    X = rng.normal(size=(20_000, 1))
+    y = rng.logistic(size=20_000) < X[:, 0] - 2 + rng.normal(size=levels)[codes]
+    design = Design([Dense(X), coded(codes), coded(codes % 12), coded(codes[::-1] % 40)])
+    assert fit(design, y, 0.01, solver).status == "converged"
+
+
+def test_many_sparse_columns_take_no_matrix_of_all_terms(solver):
+    X, y = scattered(2000, 19_000, 0.001)
+    dates = 20240600 + np.arange(2000)[:, None] % 30
+    few_in_use = sparse.hstack([X[:100, :3000] > 0.99, sparse.csr_array((100, 16_000))])
+    tracemalloc.start()
+    statuses = fit(sparse.hstack([X, dates]), y, 1, solver), fit(few_in_use, y[:100], 0, solver)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [each.status for each in statuses] == ["converged", "separated"]
+    assert peak < 8 * 19_000**2 / 10

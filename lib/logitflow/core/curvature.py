@@ -31,8 +31,9 @@ SINGLE_TERMS = 32  # likewise: with fewer, the time goes into reading X
 # Costs, in passes over X.
 PASSES_TO_GATHER = 4  # to copy and scale dense rows
 TERMS_PER_PASS = 25  # to multiply them
+PASSES_PER_ENTRY = 3  # to multiply sparse rows, for each of their entries
 FLOPS_PER_ENTRY = 60  # what LAPACK does while a pass takes one sparse entry
-WORTH_FACTORING = 30  # conjugate gradients seldom need more than this for a whole fit
+WORTH_FACTORING = 50  # conjugate gradients seldom need more than this for a whole fit
 FEW_TERMS = 2_000  # factoring so many takes under a tenth of a second
 
 
@@ -42,7 +43,7 @@ def price(objective: Objective, rows: int) -> float:
     if not design.is_sparse:
         return min(rows / len(design), 1) * (PASSES_TO_GATHER + design.size / TERMS_PER_PASS)
     entries = len(design) * (design.entries + PASSES_TO_GATHER)
-    return design.entries + design.size**3 / 3 / FLOPS_PER_ENTRY / entries
+    return PASSES_PER_ENTRY * design.entries + design.size**3 / 3 / FLOPS_PER_ENTRY / entries
 
 
 def worth_factoring(objective: Objective, stubborn: bool = False) -> bool:

@@ -27,5 +27,7 @@ def certificate(objective: Objective, theta: Array) -> Certificate:
     found = minimise(objective, Settings(explain=False))
     proved = found.status in PROVED
     lowest = max(found.cost - found.gap, 0.0) if proved else 0.0
+    if lowest > point.cost * (1 + Settings.tolerance):  # θ fits a redundant column's rounding
+        lowest = 0.0
     gap = max(point.cost - lowest, 0.0) + EPSILON * point.cost
     return Certificate(point.cost, gap, found.direction)
