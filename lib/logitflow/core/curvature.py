@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from logitflow import limits
 from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.gram import gram_root, triangle
 from logitflow.core.objective import Objective, Rows
@@ -32,9 +31,10 @@ SINGLE_TERMS = 32  # likewise: with fewer, the time goes into reading X
 # Costs, in passes over X.
 PASSES_TO_GATHER = 4  # to copy and scale dense rows
 TERMS_PER_PASS = 25  # to multiply them
+PASSES_PER_ENTRY = 3  # to multiply sparse rows, for each of their entries
 FLOPS_PER_ENTRY = 60  # what LAPACK does while a pass takes one sparse entry
-WORTH_FACTORING = 30  # conjugate gradients seldom need more than this for a whole fit
-FEW_TERMS = 2_000  # of a dense X, however wide: factoring takes under a tenth of a second
+WORTH_FACTORING = 50  # conjugate gradients seldom need more than this for a whole fit
+FEW_TERMS = 2_000  # factoring so many takes under a tenth of a second
 
 
 def price(objective: Objective, rows: int) -> float:
@@ -43,13 +43,14 @@ def price(objective: Objective, rows: int) -> float:
     if not design.is_sparse:
         return min(rows / len(design), 1) * (PASSES_TO_GATHER + design.size / TERMS_PER_PASS)
     entries = len(design) * (design.entries + PASSES_TO_GATHER)
-    return design.entries + design.size**3 / 3 / FLOPS_PER_ENTRY / entries
+    return PASSES_PER_ENTRY * design.entries + design.size**3 / 3 / FLOPS_PER_ENTRY / entries
 
 
-def worth_factoring(objective: Objective) -> bool:
+def worth_factoring(objective: Objective, stubborn: bool = False) -> bool:
+    """A `stubborn` problem, or one whose columns are so alike that they cancel, is worth more."""
     design = objective.design
-    if objective.precise and design.size <= limits.FACTORED_TERMS:
-        return True  # the columns are too alike for anything less
+    if (stubborn or objective.precise) and design.size <= FEW_TERMS:
+        return True
     if design.is_sparse:
         return price(objective, len(design)) <= WORTH_FACTORING
     return design.size <= max(len(design), FEW_TERMS)
