@@ -20,6 +20,7 @@ from logitflow.tables.table import Table
 from logitflow.terms.recipe import Recipe
 
 QUICK_TERMS = 2_000  # λ = 0 factors a Hessian at each step, in a time that grows as their cube
+EXPORTED_ROWS = 50_000  # each of the two dozen fits would write a prediction for every row
 LINEAR = "_linear"  # ends the second entry's name
 ROLES = {
     "id": "in the outputs, not fitted",
@@ -50,7 +51,7 @@ lambdas: [{zero}0.01, 0.1, 1, 10, 100, 1000]
 solvers: [newton, bfgs] # two methods that must agree
 folds: {folds}
 threshold: 0.5 # or balanced, to catch more of a rare class
-
+{exports}
 datasets:
   # For prediction: a curve for each number, and the columns that act together.
   {name}:
@@ -127,11 +128,13 @@ def _config(spec: DataSpec, dataset: Dataset, table: Table, stored: list[Path]) 
     zero, about_zero = "0, ", "0 gives p-values"
     if terms > QUICK_TERMS:
         zero, about_zero = "", f"with {terms:,} terms, 0 is too slow"
+    exports = "exports: false # true writes CSVs with a line for each row, for every λ and solver\n"
     name = _dataset_name(stored[0])
     return CONFIG.format(
         zero=zero,
         about_zero=about_zero,
         folds=folds,
+        exports=exports if len(dataset.train) > EXPORTED_ROWS else "",
         name=as_yaml(name),
         linear=as_yaml(name + LINEAR),
         test=test,
