@@ -5,7 +5,6 @@ They are written with plain writes, since a full disk kills a process that write
 
 from pathlib import Path
 
-import joblib
 import numpy as np
 
 from logitflow.core.arrays import Array
@@ -13,8 +12,12 @@ from logitflow.core.arrays import Array
 
 def save_arrays(path: Path, **arrays: Array | None) -> None:
     """An array that is None is left out."""
+    import joblib  # slow to load, and the commands do without it
+
     joblib.dump({name: array for name, array in arrays.items() if array is not None}, path)
 
 
 def load_arrays(path: Path | str) -> dict[str, Array]:
+    import joblib
+
     return {name: np.asarray(array) for name, array in joblib.load(path, mmap_mode="r").items()}
