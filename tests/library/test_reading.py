@@ -107,6 +107,9 @@ def test_a_file_as_people_save_it(tmp_path, monkeypatch, form, label, chunk):
     [
         ("cp1251", ["Город", "Москва", "Казань"]),
         ("gb18030", ["性别", "男", "女"]),
+        ("cp1252", ["city", "Besançon", "Orléans"]),
+        ("cp1252", ["name", "José", "Müller"]),
+        ("cp1253", ["Πόλη κατοικίας", "Θεσσαλονίκη", "Αλεξανδρούπολη"]),
         ("big5", ["城市", "臺北", "高雄"]),
         ("utf-16-le", ["城市", "北京", "é"]),
     ],
@@ -117,6 +120,13 @@ def test_encodings(tmp_path, encoding, words):
         tmp_path / "t.csv", frame.to_csv(index=False).encode(encoding), label="y"
     ).description.features[2]
     assert (feature.name, set(feature.levels)) == (words[0], set(words[1:]))
+
+
+def test_accents_that_first_come_far_down_a_file(tmp_path):
+    text = "x,town,y\n" + "1.5,Paris,0\n2.5,Lyon,1\n" * 60_000 + "1,Besançon,0\n2,Orléans,1\n"
+    about = read(tmp_path / "t.csv", text.encode("cp1252")).description
+    assert about.levels == [["Besançon", "Lyon", "Orléans", "Paris"]]
+    assert about.read["encoding"] == "cp1252"
 
 
 @given(
@@ -324,6 +334,9 @@ def test_terminal_codes_are_written_out(tmp_path):
             ("cp1252", "Größe Köln São Müller café año €"),
             ("cp1250", "Łódź Kraków Plzeň muž žena Győr"),
             ("gb18030", "性别 男 女 北京 是 否"),
+            ("cp1252", "Begoña_Aragón Gárate Hernández Báez Olivé"),
+            ("cp1254", "Erdoğan Şafak Muğla Yücel"),
+            ("cp1255", "חיפה ירושלים כן"),
         ]
     ).flatmap(lambda case: st.tuples(st.just(case[0]), st.permutations(case[1].split()))),
     st.integers(1, 4),
@@ -331,7 +344,8 @@ def test_terminal_codes_are_written_out(tmp_path):
 def test_an_encoding_is_right_or_asked_for(tmp_path_factory, case, count):
     encoding, words = case[0], case[1][:count] * 12
     path = tmp_path_factory.mktemp("encoding") / "t.csv"
-    path.write_bytes(pd.DataFrame({"x": 1.5, "c": words}).to_csv(index=False).encode(encoding))
+    frame = pd.DataFrame({"x": 1.5, "c": words, "job": "teacher in the secondary school"})
+    path.write_bytes(frame.to_csv(index=False).encode(encoding))
     assume("\ufffd" in path.read_text("utf-8", "replace"))  # 女 alone is also Ů in UTF-8
     try:
         table = open_table(path)

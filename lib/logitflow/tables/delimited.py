@@ -41,7 +41,7 @@ class Delimited(Source):
         parsed = self._parsed(first_line, width)
         # The first batch shows which columns are plain numbers. Until then, none is read ahead.
         for batch, progress in chain(islice(parsed, 1), read_ahead(parsed)):
-            self.progress = progress
+            self.progress, self.how["encoding"] = progress, self._file.encoding
             yield batch
 
     def _parsed(self, first_line: int, width: int) -> Iterator[tuple[Batch, float]]:

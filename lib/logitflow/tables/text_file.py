@@ -15,9 +15,15 @@ from logitflow.errors import InputError, setting
 from logitflow.tables.foreign import refuse_foreign_bytes
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-LEGACY = ("cp1252", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949")
-SURE = 0.05  # chardet's confidence. On tables, which have few words, its wrong guesses got 0.02
-SAMPLE = 200_000  # bytes: all that chardet looks at
+LEGACY = (
+    *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)),
+    "gb18030",
+    "big5",
+    "macroman",
+)
+# chardet's confidence above which its guess is taken, chosen on tables of names in 28 locales.
+SURE, SURE_OF_WESTERN = 0.08, 0.02
+SAMPLE = 1 << 20  # bytes
 CHUNK = 1 << 23
 LONGEST_CELL = 1 << 24  # of several lines; past this, its quote is taken never to close
 _OPEN_CELL = re.compile(r'(?:^|[,;\t|]) *"(?:[^"]++|"")*+$')
@@ -45,7 +51,13 @@ def _to_closing_quote(text: AnyStr, quote: AnyStr, stream: Any) -> AnyStr:
 class TextFile:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
-        self.encoding = encoding or self._detect_encoding()
+        self.encoding = encoding or "utf-8"
+        self._is_settled = bool(encoding)  # plain ASCII leaves the encoding open
+        with self._bytes() as stream:
+            sample = stream.read(SAMPLE) + stream.readline(SAMPLE)
+        refuse_foreign_bytes(path, sample)
+        if not sample.isascii() or b"\0" in sample:
+            self._settle(sample)
 
     @contextmanager
     def _bytes(self) -> Iterator[Any]:
@@ -76,10 +88,8 @@ class TextFile:
         with self._bytes() as stream:
             size = self.path.stat().st_size
             # Plain UTF-8 needs no decoding, which would take as long as parsing.
-            if (
-                self.encoding not in UNICODE[:2]
-                or b"\r" in stream.peek(1).replace(b"\r\n", b"")[:-1]
-            ):
+            has_bare_returns = b"\r" in stream.peek(1).replace(b"\r\n", b"")[:-1]
+            if is_recoded := has_bare_returns or self.encoding not in UNICODE[:2]:
                 stream = _Recoded(io.TextIOWrapper(stream, self.encoding))
             for _ in range(skip):
                 stream.readline()
@@ -88,29 +98,43 @@ class TextFile:
                     return
                 chunk = _to_closing_quote(chunk, b'"', stream)
                 if not chunk.isascii():
-                    chunk = chunk.decode().removeprefix("\ufeff").encode()
+                    self._settle(chunk)
+                    text = chunk.decode("utf-8" if is_recoded else self.encoding)
+                    chunk = text.removeprefix("\ufeff").encode()
                 if b"\r" in chunk:
                     chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
                 yield chunk if chunk.endswith(b"\n") else chunk + b"\n", self._file.tell() / size
 
-    def _detect_encoding(self) -> str:
-        with self._bytes() as stream:
-            sample = stream.read(SAMPLE)
-        refuse_foreign_bytes(self.path, sample)
-        is_wide = 10 * sample.count(0) > len(sample)  # UTF-16, whose ASCII is valid UTF-8 too
-        with suppress(UnicodeError):
-            if not is_wide and codecs.utf_8_decode(sample):
-                return "utf-8"
-        import chardet
+    def _settle(self, sample: bytes) -> None:
+        if not self._is_settled:
+            self.encoding, self._is_settled = _detect_encoding(self.path, sample), True
 
-        guess = chardet.detect(sample, include_encodings=UNICODE + LEGACY, compat_names=False)
-        if not (encoding := guess["encoding"]):
-            raise InputError(f"{self.path} is not a table. Save it as CSV, Parquet or xlsx.")
-        if guess["confidence"] < SURE:
-            raise InputError(
-                f"{self.path} is not UTF-8, and has too little text to tell its encoding. Save it "
-                f"as UTF-8, or set {setting('read.encoding')}: cp1252 (Western Europe, the "
-                "Americas), cp1250 (Central Europe), cp1251 (Cyrillic), gb18030 or big5 (Chinese), "
-                "cp932 (Japanese) or cp949 (Korean)."
-            )
-        return encoding
+
+def _detect_encoding(path: Path, sample: bytes) -> str:
+    is_wide = 10 * sample.count(0) > len(sample)  # UTF-16, whose ASCII is valid UTF-8 too
+    with suppress(UnicodeError):
+        if not is_wide and codecs.utf_8_decode(sample):
+            return "utf-8"
+    import chardet
+
+    if b"\0" not in sample:
+        # Digits would drown the evidence, and English would make it sure of Windows-1252.
+        phrases = dict.fromkeys(re.findall(rb"[@-\xff][ @-\xff]*", sample))
+        sample = b"\n".join(each for each in phrases if not each.isascii())
+    guess = chardet.detect(
+        sample, include_encodings=UNICODE + LEGACY, compat_names=False, no_match_encoding=None
+    )
+    if not guess["encoding"] and b"\0" in sample:
+        raise InputError(f"{path} is not a table. Save it as CSV, Parquet or xlsx.")
+    if encoding := guess["encoding"]:
+        text = sample.decode(encoding, "replace")
+        # Turkish letters pass for these Icelandic ones, and Spanish with its ñ for Hungarian.
+        is_mistaken = guess["language"] == "hu" and "ń" in text.lower()
+        is_western = text == sample.decode("cp1252", "replace") and not re.search("(?i)[ðþý]", text)
+        if guess["confidence"] >= (SURE_OF_WESTERN if is_western else SURE) and not is_mistaken:
+            return "cp1252" if is_western else encoding
+    raise InputError(
+        f"{path} is not UTF-8, and has too little text to tell its encoding. Save it as UTF-8, or "
+        f"set {setting('read.encoding')}: cp1252 (Western Europe, the Americas), cp1250 (Central "
+        "Europe), cp1251 (Cyrillic), gb18030 or big5 (Chinese), cp932 (Japanese) or cp949 (Korean)."
+    )
