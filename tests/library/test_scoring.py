@@ -13,6 +13,12 @@ from scipy.special import logit
 from helpers import command
 from logitflow import InputError
 from logitflow.commands.predict import predict
+from logitflow.data.dataset import load_dataset
+from logitflow.data.spec import DataSpec
+from logitflow.models.training import ModelSpec, train
+from logitflow.solvers.fitting import Settings
+from logitflow.tables.source import ReadOptions
+from logitflow.terms.recipe import Recipe
 from modelling import Study, draw
 
 
@@ -76,6 +82,30 @@ def test_a_number_written_otherwise_than_in_training_is_refused(model, tmp_path)
     assert scores.probability[0] == pytest.approx(expected)
     queries = {str(each): {"share": each, "amount": 4500, "town": "a"} for each in (0.25, "25%")}
     assert list(study.assessment(1, queries).queries.values()) == pytest.approx([expected] * 2)
+
+
+def test_a_sheet_that_shows_percentages(model, tmp_path):
+    table = loans()
+    with pd.ExcelWriter(sheet := tmp_path / "t.xlsx", engine="openpyxl") as book:
+        table.assign(share=table.share / 100).to_excel(book, index=False)
+        for cell in book.book.active["B"]:
+            cell.number_format = "0.0%"
+    expected = model.predict_proba(table)
+
+    def scored(model):
+        return next(model.score_table(model.open(sheet, ReadOptions()))).probability
+
+    with pytest.raises(InputError, match=r"row 2, column `share`: .* is shown as a percentage"):
+        scored(model)
+    written = table.assign(share=table.share.astype(str) + "%")
+    np.testing.assert_allclose(scored(Study(tmp_path, written, id="ref").model()), expected)
+
+    data = load_dataset(DataSpec(str(sheet), label="y", id="ref"))
+    recipe = Recipe.of(data.description, standardize=True)
+    own = train(ModelSpec(data.description, recipe, 1.0, Settings()), data.train)
+    stored = table.assign(share=table.share / 100)
+    for found in (scored(own), own.predict_proba(written), own.predict_proba(stored)):
+        np.testing.assert_allclose(found, expected)
 
 
 def test_each_score_names_its_line_and_totals_are_not_scored(model, tmp_path, capsys):

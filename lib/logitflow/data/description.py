@@ -35,7 +35,7 @@ class NumberFeature(Record, frozen=True, tag_field="type", tag="number"):
     missing: int
     min: float
     max: float
-    unit: str  # how its numbers are written: with %, a currency sign, or ""
+    unit: str | None  # how its numbers are written: with %, a currency sign, "", or either way
     accuracy_alone: float
     gives_away_label: bool
 

@@ -53,7 +53,7 @@ def scan_table(
     table: Table,
     roles: Roles,
     keep_case: Sequence[bool] | None = None,
-    units: Sequence[str] | None = None,
+    units: Sequence[str | None] | None = None,
     cutoff: Cutoff | None = None,
 ) -> Scan:
     """For a test file, `keep_case` and `units` say how the training file was written."""

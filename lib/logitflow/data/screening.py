@@ -50,7 +50,7 @@ def lone_accuracies(rows: Observations) -> list[float]:
 
 
 def describe_features(
-    rows: Observations, units: dict[str, str], categorical: list[str]
+    rows: Observations, units: dict[str, str | None], categorical: list[str]
 ) -> tuple[list[NumberFeature | CategoryFeature], list[str]]:
     """The features, and notes for the reader. `units` has each numeric column's."""
     numeric = list(units)

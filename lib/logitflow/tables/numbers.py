@@ -104,6 +104,9 @@ class NumberReader:
                     values, units = cells.amounts(column, mark), _units(column)
                     if (wrong := np.isnan(values) & ~column.matches(cells.GAP)).any():
                         self._refuse_words(batch, name, wrong)
+        if units is None and self._table.shows_percentages(name):
+            self._unit(batch, name, values, np.where(np.isnan(values), "", "%"))
+            return values
         if units is None and self.units.get(name) == "":
             return values
         units = np.full(len(values), "") if units is None else units
@@ -136,6 +139,8 @@ class NumberReader:
                     f"is not written like the training data, which had this column {form}. Write "
                     "it the same way, on the same scale."
                 )
+                if self._table.shows_percentages(name):
+                    problem = f"is shown as a percentage, so it {problem}"
             self._table.refuse(batch, int(wrong.argmax()), name, problem)
         return unit
 

@@ -72,6 +72,7 @@ class Source:
         # The columns that may as well arrive as numbers, and their decimal mark.
         self.plain_numbers: tuple[list[int], str] = [], "."
         self.unreadable: dict[int, str] = {}  # columns of something other than cells, and why
+        self.percentages: set[int] = set()  # columns that store 0.25, and show it as 25%
         self.progress = 0.0  # the share of the file that has been read
 
     def top(self) -> list[Row]:

@@ -210,9 +210,15 @@ class Table:
         self._numbers.trained = {name: unit for name, unit in known if unit is not None}
         self._numbers.plain = set(names)
 
-    def unit(self, name: str) -> str:
-        """How the numbers read from a column were written: with %, a currency sign, or ""."""
-        return self._numbers.units.get(name, "")
+    def unit(self, name: str) -> str | None:
+        """How the numbers read from a column were written: with %, a currency sign, or "".
+
+        None for a sheet's percentages, which one export writes as 25% and another as 0.25.
+        """
+        return None if self.shows_percentages(name) else self._numbers.units.get(name, "")
+
+    def shows_percentages(self, name: str) -> bool:
+        return self._by_name[name] in self.source.percentages
 
     def numbers(self, batch: Batch, names: Sequence[str]) -> Array:
         """The named columns as a matrix, with NaN for gaps."""

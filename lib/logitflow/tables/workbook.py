@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import is_zipfile
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,6 @@ import polars as pl
 from logitflow.errors import InputError, setting
 from logitflow.names import fold_case, listing
 from logitflow.tables.column import Parsed
-from logitflow.tables.formulas import unworked_formulas
 from logitflow.tables.source import BATCH_CELLS, TOP_ROWS, Batch, ReadOptions, Row, Source
 
 
@@ -76,9 +74,15 @@ class Workbook(Source):
         return list(islice(self._rows(self._skip + 1), TOP_ROWS))
 
     def batches(self, first_line: int, width: int) -> Iterator[Batch]:
+        from zipfile import is_zipfile  # these are slow to load, and few files need them
+
+        from logitflow.tables.xlsx_markup import read_markup
+
         if is_zipfile(self.path):
             first_column = (self._sheet.start or (0, 0))[1]
-            for column, cell in unworked_formulas(self.path, self._sheet.name, first_line).items():
+            markup = read_markup(self.path, self._sheet.name, first_line)
+            self.percentages = {column - first_column for column in markup.percentages}
+            for column, cell in markup.unworked.items():
                 self.unreadable[column - first_column] = (
                     f"has formulas with no stored value, from cell {cell}, until a spreadsheet "
                     "program recalculates and saves the workbook"
