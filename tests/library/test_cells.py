@@ -36,10 +36,16 @@ def test_a_count_with_an_open_end_is_a_category(path, end):
     assert levels(path, ["0", "1", "2"] * 19 + ["0", "1", end]) == ["0", "1", "2", end]
 
 
+@pytest.mark.parametrize(("top", "end"), [(3, "more"), (2, "three or more"), (19, "20+")])
+def test_other_open_ends(path, top, end):
+    assert levels(path, [*map(str, range(top + 1)), end]) == [*map(str, range(top + 1)), end]
+
+
 @pytest.mark.parametrize(
     ("values", "wrong"),
     [
         ([*range(59), "3+"], "3\\+"),
+        ([at % 20 for at in range(59)] + ["3+"], "3\\+"),
         ([0, 1, 2] * 19 + [0, 1, "l"], "l"),
         ([*range(1000, 1059), "1O59"], "1O59"),
     ],
@@ -78,6 +84,8 @@ def test_codes_that_are_mostly_digits_are_text(path, form, every):
         (["RR", "rr"], 2),
         (["Male", "male", "MALE", "Female", "female"], 2),
         (["M", "m", "F", "f"], 2),
+        (["S", "s", "M", "L", "XL", "xl"], 4),
+        (["A", "a", "B", "O", "AB", "ab"], 4),
         (["NO", "No", "no", "Yes"], 2),
         (["NY", "ny", "Ny", "CA", "ca", "AA", "aa"], 3),
         (["iPhone", "iphone", "IPHONE", "Pixel"], 2),
@@ -177,6 +185,7 @@ def skipped(path):
         ",{items},{value:.2f},",
         "Total,99999,9999999,",
         "Total,,,",
+        "Toplam,{items},{value:.2f},",
     ],
 )
 def test_a_row_of_totals_is_not_fitted(path, batching, foot):
@@ -196,6 +205,32 @@ def test_subtotals_and_an_average(path):
     foot = frame.iloc[:, 1:].agg(["sum", "mean"]).round(2).assign(shop=["Total", "Average"])
     pd.concat([*parts, foot]).to_csv(path, index=False)
     assert skipped(path) == [12, 23, 34, 35, 36]
+
+
+def test_summaries_and_a_remark_below_a_total(path):
+    frame = sales(30)
+    foot = frame.iloc[:, 1:].agg(["sum", "mean", "min", "max", "count"])
+    foot = foot.assign(shop=["Total", "Moyenne", "Min", "Max", "Count"])
+    text = pd.concat([frame, foot]).to_csv(index=False)
+    path.write_text(text + "Source: the tills,,,\n")
+    assert skipped(path) == [32, 33, 34, 35, 36, 37]
+    path.write_text(text + "added later,3,20.5,1\n")
+    assert skipped(path) == [32, 33, 34, 35, 36]
+
+
+def test_a_total_above_its_rows(path):
+    frame = sales(30)
+    total = frame.iloc[:, 1:].agg(["sum"]).assign(shop="Total")
+    pd.concat([total, frame])[frame.columns].to_csv(path, index=False)
+    assert skipped(path) == [2]
+
+
+@pytest.mark.parametrize("row", ["Average,41,", "Total,41,"])
+@pytest.mark.parametrize("is_last", [False, True])
+def test_a_rating_with_a_gap_is_data(path, row, is_last):
+    rows = ["Good,30,2100", "Poor,52,1800", "Good,25,2500"]
+    path.write_text("\n".join(["credit,age,pay", *([*rows, row] if is_last else [row, *rows])]))
+    assert skipped(path) == []
 
 
 def test_a_total_of_two_rows(path):

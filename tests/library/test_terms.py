@@ -146,6 +146,7 @@ def test_a_flags_odds_ratio_is_the_textbooks_and_it_is_not_squared(tmp_path):
         ([-7e20, np.nextafter(-7e20, 0)], "constant"),
         ([0, 0.1 + 0.2 - 0.3, 0.3 - 0.1 - 0.2, -1.11022302462516e-16], "constant"),
         ([np.float32(0.3), np.nextafter(np.float32(0.3), np.float32(1))], "constant"),
+        ([0, 5.55112e-17, -2.77556e-17, 1.11022e-16], "constant"),
         ([0.3, 0.1 + 0.2, 0.6], "two_values"),
         ([1e15, 1e15 + 1], "two_values"),
         ([1e15, 1e15 + 1, 1e15 + 2], "many"),

@@ -19,7 +19,8 @@ def _is_residue(values: Array, size: float) -> bool:
     if size > RESIDUE:
         return False
     steps = np.ldexp(values, RESIDUE_BITS - np.frexp(size)[1])
-    return bool(np.abs(steps - np.round(steps)).max() < 1e-6)
+    # A spreadsheet saves it to six digits, as 5.55112E-17.
+    return bool(np.allclose(steps, np.round(steps), rtol=5e-6, atol=1e-6))
 
 
 def _is_constant(values: Array) -> bool:

@@ -9,13 +9,14 @@ from logitflow.tables.column import Cells
 
 SAMPLE = 2_000  # the filled cells of a column that decide its type
 FEW = 15  # no more different numbers than this could be the steps of a scale
+MOST_COUNTED = 31  # but a count, as of the days of a month, may run to here before its open end
 _MORE = "more|over|above|older|higher|greater|up|plus|less|fewer|under|below|younger|lower"
-_AMOUNT = r"[$€£¥]?[0-9][0-9.,]*"
+_AMOUNT = r"(?:[$€£¥]?[0-9][0-9.,]*|one|two|three|four|five|six|seven|eight|nine|ten)"
 # An open end of a scale, or a band of it: 3+, >=5, 4 or more, under 18, 3-5.
 _BAND = re.compile(
     rf"(?i){_AMOUNT} ?(?:\+|以上|以下|_?(?:or|and|&)?[ _]?(?:{_MORE}))"
     rf"|(?:[<>]=?|[≤≥]|(?:{_MORE})(?: than)?|at least|at most|up to) ?{_AMOUNT}"
-    rf"|{_AMOUNT} ?(?:-|–|to) ?{_AMOUNT}"
+    rf"|{_AMOUNT} ?(?:-|–|to) ?{_AMOUNT}|more|many"
 )
 _CODE = re.compile(r"[^\W\d].*[0-9]{3}|[0-9]{3,}[-/ ]?[A-Z]|[0-9]+[-/][0-9]{3}")
 _VAGUE_AMOUNT = re.compile(r"^[A-Za-z]?[a-z]+\.? |USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|00-|00 ?[KM]$")
@@ -41,7 +42,10 @@ def _is_scale(numbers: list[str], words: set[str]) -> bool:
     """Such as 0, 1, 2 and `3+`, perhaps with `none at all`. But `l` and `2x` are slips."""
     others = [word for word in words if not _BAND.fullmatch(word)]
     are_phrases = all(re.fullmatch(r"\D{3,}", word) for word in others)
-    are_steps = len(set(numbers)) <= min(FEW, len(numbers) / 2)
+    is_count = set(numbers) <= set(map(str, range(MOST_COUNTED + 1)))
+    ends = [int(digits) for word in words for digits in re.findall("[0-9]{1,9}", word)]
+    is_topped = is_count and min(ends, default=0) >= max(map(int, numbers), default=0)
+    are_steps = len(set(numbers)) <= min(np.inf if is_topped else FEW, len(numbers) / 2)
     return are_steps and len(others) < len(words) and are_phrases
 
 

@@ -27,9 +27,11 @@ def case_is_meant(counts: Mapping[str, int]) -> bool | None:
     if 2 * sum(forms.total() for key, forms in varied.items() if _ALLELES.fullmatch(key)) > rows:
         mixed = (form not in (key, key.upper()) for key in varied for form in varied[key])
         return True if any(mixed) or len(levels) == 1 else None
+    # Whoever typed both `XL` and `xl` did not mean `S` and `s` to differ.
+    is_careless = any(len(key) > 1 and key.isalpha() for key in varied) or set(varied) <= _ANSWERS
     in_doubt = 0
     for key, forms in varied.items():
-        is_symbol = len(key) == 1 and not set(varied) <= _ANSWERS
+        is_symbol = len(key) == 1 and not is_careless
         unusual = sum(not _is_usual(form) for form in forms)
         # A and a; mW and MW; CcDee and ccDee. But iPhone is one word however it is typed.
         if is_symbol or (" " not in key and unusual > (len(key) > 3)):

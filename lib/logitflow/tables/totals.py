@@ -4,6 +4,7 @@ A word alone proves nothing, since `Total` may be a kind of surgery. The row's n
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from enum import Enum, auto
 
@@ -21,7 +22,11 @@ _WORDS = (
 )
 _ALONE = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
 _NAMED = rf"(?i)^\W*(?:{_WORDS})(?:$|\W)| (?:total|ergebnis|汇总|average)$"
-FOOT = 3  # the last rows, where totals and averages stand
+_SUMMARY = re.compile(
+    r"(?i)\W*(?:m(?:in|ax)(?:imum)?|median|count|n|sd|st(?:andard|d)?\W*(?:dev\w*)?|moyenne|m[eé]dia"
+    r"|promedio|mittelwert|durchschnitt|anzahl|среднее|平均值?)\W*"
+)
+FOOT = 8  # the last rows, where totals and averages stand
 LEFT = 5  # the first columns, where such a row is named
 TRIED = 20  # rows, enough to see what is usual
 ENOUGH = 5  # rows, below which a sum may come about by chance
@@ -102,15 +107,32 @@ class _Rows:
             return []
         return [row for row in named if _agrees(list(self.cells(row)))]
 
+    def _name(self, row: int) -> str | None:
+        """What the row calls itself, unless another row is called the same."""
+        words = [column[row : row + 1].text()[0] for column in self._batch.cells[:LEFT]]
+        at = next((at for at, word in enumerate(words) if re.search(_NAMED, word)), None)
+        at = next((at for at, word in enumerate(words) if word), 0) if at is None else at
+        return words[at] if self._batch.cells[at].text().count(words[at]) == 1 else None
+
     def is_foot(self, row: int, beside_totals: bool) -> bool:
         """At the foot, a word that no other row has needs less: the sums may be out of date."""
-        words = [column[row : row + 1].text()[0] for column in self._batch.cells[:LEFT]]
-        at = next((at for at, word in enumerate(words) if re.search(_NAMED, word)), 0)
-        if self._batch.cells[at].text().count(words[at]) > 1 or self.earlier + row < 2:
+        if self.earlier + row < 2 or not (name := self._name(row)):
             return False
-        cells = list(self.cells(row))
-        hints = {_Cell.SUM, _Cell.OUTSIZED, _Cell.HOLE} & set(cells)
-        return _agrees(cells) or bool(hints and (beside_totals or _ALONE.fullmatch(words[at])))
+        cells = Counter(self.cells(row))
+        hints = cells[_Cell.SUM] + cells[_Cell.OUTSIZED]
+        # A row of data that is rated `Average` has a gap at times, but also cells of its own.
+        own = cells[_Cell.ORDINARY] + max(0, cells[_Cell.TEXT] - 1)
+        is_likely = bool(hints or cells[_Cell.HOLE]) and hints + cells[_Cell.MEAN] >= own
+        return _agrees(list(cells.elements())) or (
+            is_likely and (beside_totals or bool(_ALONE.fullmatch(name)))
+        )
+
+    def is_footnote(self, row: int) -> bool:
+        """Below a total: another summary, such as `Median`, or words with no number beside them."""
+        if not (name := self._name(row)):
+            return False
+        cells = [cell for cell in self.cells(row) if cell not in (_Cell.HOLE, _Cell.NOTHING)]
+        return cells in ([], [_Cell.TEXT]) or bool(_SUMMARY.fullmatch(name))
 
 
 class Totals:
@@ -122,7 +144,10 @@ class Totals:
 
     def without(self, batch: Batch, is_last: bool) -> Batch:
         with np.errstate(invalid="ignore", over="ignore"):
-            found = sorted(batch.lines[self._find(batch, is_last)].tolist())
+            rows = self._find(batch, is_last)
+            if not self._before and _starts_with_total(batch):
+                rows.append(0)
+        found = sorted(set(batch.lines[rows].tolist()))
         self._before = [batch]
         self.lines += found
         return batch.only(~np.isin(batch.lines, found)) if found else batch
@@ -142,13 +167,23 @@ class Totals:
         named = np.flatnonzero(is_named).tolist()
         rows = _Rows([*self._before, batch], [*self.lines, *batch.lines[named]])
         found = rows.adding_up(named)
-        for row in named[-FOOT:]:
-            if row >= foot and row not in found and rows.is_foot(row, bool(found)):
+        for row in sorted(set(range(foot, size)).difference(found)):
+            if (is_named[row] and rows.is_foot(row, bool(found))) or (
+                row - 1 in found and rows.is_footnote(row)
+            ):
                 found.append(row)
         last = size - 1
         if may_be_bare and _is_bare_total(rows.cells(last), rows.earlier + last, rows.earlier > 0):
             found.append(last)
         return found
+
+
+def _starts_with_total(batch: Batch) -> bool:
+    """As reporting tools write it. Upside down, it is a foot."""
+    words = (column[:1].text() for column in batch.cells[:LEFT])
+    if not any(_ALONE.fullmatch(word) for each in words for word in each):
+        return False
+    return _Rows([batch.only(slice(None, None, -1))], []).is_foot(len(batch.lines) - 1, False)
 
 
 def _agrees(cells: list[_Cell]) -> bool:
@@ -162,13 +197,15 @@ def _may_end_in_a_sum(column: Cells) -> bool:
 
 
 def _is_bare_total(cells: Iterator[_Cell], rows_above: int, is_long: bool) -> bool:
-    """A last row of nothing but sums. A long file's first rows are no longer at hand."""
-    sums = holes = 0
+    """A last row of sums, under any name. A long file's first rows are no longer at hand."""
+    sums = holes = names = 0
     for cell in cells:
         if cell is _Cell.SUM or (is_long and cell is _Cell.OUTSIZED):
             sums += 1
         elif cell is _Cell.HOLE:
             holes = 1
+        elif cell is _Cell.TEXT and not names:
+            names = 1
         elif cell is not _Cell.NOTHING:
             return False
-    return sums > 0 and sums + holes + (rows_above >= ENOUGH) >= 3
+    return sums > names and sums + holes + (rows_above >= ENOUGH) >= 3
