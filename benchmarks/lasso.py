@@ -20,6 +20,7 @@ from scipy import sparse
 
 from logitflow import fit_path
 from logitflow.core.arrays import Array
+from lasso_entrants import ABSENT
 from measure import heading, row, scratch
 from shapes import gaussian, labels
 from sparse_shapes import scattered
@@ -27,7 +28,7 @@ from sparse_shapes import scattered
 HERE = Path(__file__).parent
 ACCURACY = 1e-7
 SHARES = np.logspace(0, -2, 50)  # of the least λ at which every slope is 0
-PATIENCE, LEAST_PATIENCE = 4, 1.0  # times what newton takes; seconds
+PATIENCE, LEAST_PATIENCE = 5, 1.0  # times what newton takes; seconds
 REPEAT_SECONDS = 0.5
 WARM_UP_SECONDS = 120  # skglm compiles itself
 # The power of ten at which each starts its search for a tolerance.
@@ -99,29 +100,29 @@ class Entrant:
     """A process of its own, so that a slow call can be given up."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.process = name, None
+        self.name = name
         self.command = [sys.executable, str(HERE / "lasso_entrants.py"), name]
         if name == "glmnet":
             self.command = [os.environ.get("RSCRIPT", "Rscript"), str(HERE / "lasso_glmnet.R")]
         elif name.startswith("adelie"):
             self.command[0] = os.environ.get("ADELIE_PYTHON", sys.executable)
-        self.process: subprocess.Popen[str] | None
+        self.process: subprocess.Popen[str] | None = None
 
     def call(self, problem: Problem, exponent: int, patience: float) -> float | None:
-        """The seconds; infinity past `patience`; None if the process has failed."""
+        """The seconds; infinity past `patience`; None if it is not installed."""
         if self.process is None:
             if not shutil.which(self.command[0]):
                 return None
             pipe = subprocess.PIPE
-            self.process = subprocess.Popen(
-                self.command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
-            )
+            self.process = subprocess.Popen(self.command, stdin=pipe, stdout=pipe, text=True)
         assert self.process.stdin
         assert self.process.stdout
         print(f"1e-{exponent}", problem.folder, file=self.process.stdin, flush=True)
         in_time = select.select([self.process.stdout], [], [], patience + 0.5)[0]  # to read X
         if in_time and (answer := self.process.stdout.readline()):
             return float(answer)
+        if in_time and self.process.wait() != ABSENT:
+            raise SystemExit(f"failed: {' '.join(self.command)}")
         self.stop()
         return None if in_time else math.inf
 
@@ -136,14 +137,14 @@ class Entrant:
         times: dict[int, float] = {}  # by exponent; infinity where it was not enough
         exponent = FIRST_EXPONENT[self.name]
         while exponent not in times and 0 < exponent <= 16:
-            if (seconds := self.call(problem, exponent, patience)) is None:
-                raise SystemExit(f"failed: {' '.join(self.command)}")
-            if seconds == math.inf:
+            if (seconds := self.call(problem, exponent, patience) or math.inf) == math.inf:
                 break
             enough = problem.is_solved(optima)
             times[exponent] = seconds if enough else math.inf
             exponent += -1 if enough else 1
         best = min(times.values(), default=math.inf)
+        if best == math.inf and exponent > 16:
+            print(f"{self.name} is not accurate enough at any tolerance.", file=sys.stderr)
         for _ in range(min(20, math.ceil(REPEAT_SECONDS / best))):
             best = min(
                 best, self.call(problem, min(times, key=times.__getitem__), patience) or best
@@ -167,13 +168,13 @@ def _times(X: Any, y: Array, entrants: Sequence[Entrant]) -> tuple[dict[str, flo
     return times, np.count_nonzero(fits[-1].theta[1:]), patience
 
 
-def main(numbers: Sequence[int] = ()) -> None:
+def main(*numbers: str) -> None:
     heading("The lasso", "shape", "terms kept", *COLUMNS, "lead over " + ", ".join(RIVALS))
     entrants = [Entrant(name) for name in FIRST_EXPONENT]
     leads: dict[str, list[float]] = {"glmnet": [], "adelie": []}
     try:
         for number, (shape, make) in enumerate(SHAPES.items(), 1):
-            if numbers and number not in numbers:
+            if numbers and str(number) not in numbers:
                 continue
             times, kept, patience = _times(*make(), entrants)
             best = {
@@ -200,7 +201,3 @@ def main(numbers: Sequence[int] = ()) -> None:
     for column, ratios in leads.items():
         if ratios:
             print(f"\nGeometric mean of the lead over {column}: {geometric_mean(ratios):.2f}×.")
-
-
-if __name__ == "__main__":
-    main([int(number) for number in sys.argv[1:]])

@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse
 
 Entrant = Callable[[Any, Any, Any, float], Any]  # (X, y, λ values, tolerance) -> a θ for each λ
+ABSENT = 3  # the exit status where the entrant is not installed
 INTERCEPT_SCALING = 100  # liblinear penalises the intercept, by this many times less
 
 
@@ -31,7 +32,7 @@ def glum(X: Any, y: Any, lams: Any, tolerance: float) -> Any:
 
     model = GeneralizedLinearRegressor(
         family="binomial",
-        alpha=lams / len(y),
+        alpha=list(lams / len(y)),
         alpha_search=True,
         l1_ratio=1,
         gradient_tol=tolerance,
@@ -119,4 +120,7 @@ def serve(name: str) -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    try:
+        serve(sys.argv[1])
+    except ModuleNotFoundError:
+        sys.exit(ABSENT)

@@ -1,5 +1,5 @@
 # glmnet as an entrant of the lasso benchmark. lasso_entrants.py describes the exchange.
-suppressMessages(library(glmnet))
+if (!suppressWarnings(suppressMessages(require(glmnet)))) quit(status = 3)
 glmnet.control(fdev = 0, devmax = 1) # or it would end the path early
 
 requests <- file("stdin", "r")

@@ -9,6 +9,7 @@ from importlib import import_module
 PARTS = (
     "solvers",
     "shortcuts",
+    "lasso",
     "sweep",
     "reading",
     "validation",

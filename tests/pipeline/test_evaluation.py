@@ -59,6 +59,7 @@ def run(tmp_path_factory):
         "counts": {"path": "counts.csv", "label": "y", "count": "n", "threshold": "balanced"},
         "flag": {"path": "flag.csv", "label": "y", "lambdas": [0, 1]},
         "twin": {"path": "twin.csv", "label": "y", "folds": 0},
+        "lasso": {"path": "twin.csv", "label": "y", "lambdas": [0.5, 100], "l1_ratio": 1},
         "words": {
             "path": "words.csv",
             "lambdas": [1],
@@ -231,3 +232,12 @@ def test_a_separated_fit_does_not_leak_into_its_folds(project):
     row = project.csv("summary.csv").iloc[0]
     assert (row.status, row.train_accuracy) == ("separated", 1)
     assert row.cv_accuracy < 0.75
+
+
+def test_the_lasso_passes_its_checks_where_twins_leave_its_optimum_not_unique(run):
+    checks = run.json("results/checks.json")["checks"]
+    agreed = [each for each in checks if each["dataset"] == "lasso" and "agree" in each["check"]]
+    assert [each["passed"] for each in agreed] == [True] * 4
+    for solver in ("newton", "bfgs"):
+        saved = run.json(f"results/lasso/lambda_100/{solver}/model.json")
+        assert (saved["l1_ratio"], saved["theta"][1:]) == (1, [0, 0, 0])

@@ -21,7 +21,7 @@ from logitflow.solvers.solve import STAGE_TOLERANCE
 CHECK_EVERY = 10  # steps between looks at the condition number
 ILL_CONDITIONED = 2e5  # from here on, the damping of a Cholesky factor holds the steps back
 PATIENCE = 100  # steps before more digits are tried in any case
-FAILURES, PRECISE_FAILURES = 4, 40  # of the proof, where the solver promised no more
+FAILURES, PRECISE_FAILURES = 4, 40  # of the proof, without its gap so much as halving
 
 
 class Ending(NamedTuple):
@@ -73,6 +73,7 @@ class Descent:
         """Without `precise` products, it gives up at the first sign of trouble."""
         status: Status = "stalled"
         failures, most_failures = 0, PRECISE_FAILURES if objective.precise else FAILURES
+        least_gap, has_failed = math.inf, False
         for steps, last in enumerate(self.solver(objective, point, hessian)):
             if last.point is not point:
                 self.history.append((last.point.cost, blas.dnrm2(last.point.gradient)))
@@ -84,9 +85,10 @@ class Descent:
             if 2.2 * last.step.fall <= allowed * objective.total:
                 if not prove:
                     break
-                if (dual := _proof(objective, last, allowed, failures > 0)).gap <= allowed:
+                if (dual := _proof(objective, last, allowed, has_failed)).gap <= allowed:
                     return Ending("converged", point, dual, hessian)
-                failures += 1
+                failures += not dual.gap < least_gap / 2
+                least_gap, has_failed = min(least_gap, dual.gap), True
             if len(self.history) > self.max_iter:
                 status = "max_iter"
                 break

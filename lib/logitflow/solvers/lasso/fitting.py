@@ -15,7 +15,7 @@ from logitflow.solvers.lasso.newton import newton
 from logitflow.solvers.result import FitResult, as_trace
 
 SOLVERS: dict[str, Solver] = {"newton": newton, "bfgs": bfgs}
-ROUGHLY = 1e-3  # the tolerance while a fit is still finding its terms
+ROUGHLY = 1e-3  # the tolerance while a fit that has far to go is still finding its terms
 FEW_ROUNDS = 10
 STAGE, MOST_STAGES = 8, 12  # the factor in λ between rough fits on the way to a distant one
 
@@ -38,7 +38,7 @@ class LassoFitter:
 
     def fit(self, lam: float) -> FitResult:
         before = self._objective.lam or np.abs(self._pulls[1:]).max(initial=0) / self.whole.l1_ratio
-        is_cold = not self._objective.lam
+        is_distant = before > 2 * lam
         self._set_penalty(lam)
         descent = Descent(SOLVERS[self.solver], self.max_iter, self._point)
         design = self.whole.design
@@ -50,7 +50,7 @@ class LassoFitter:
                 self._set_penalty(before)
                 self._descend(descent, None)
             self._set_penalty(lam)
-        if is_cold and len(self._terms) < design.size:
+        if is_distant and len(self._terms) < design.size:
             self._descend(descent, None)
         ending = self._descend(descent, self.tolerance)
         result = self._result(descent, ending)

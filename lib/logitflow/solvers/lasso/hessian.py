@@ -57,7 +57,8 @@ def _suits_factor(objective: Objective) -> bool:
     """Conjugate gradients crawl as the terms near the rows in number, unless a ridge helps."""
     size, rows = objective.design.size, len(objective.design)
     crowded = not objective.l2 and rows / 2 < size <= CROWDED_TERMS
-    return size <= ALWAYS_FACTORED or crowded or worth_factoring(objective)
+    few = FEW_TERMS if objective.precise else ALWAYS_FACTORED
+    return size <= few or crowded or worth_factoring(replace(objective, precise=False))
 
 
 def _ridge(objective: Objective) -> Array:
