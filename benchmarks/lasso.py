@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from lasso_entrants import ABSENT
 from logitflow import fit_path
 from logitflow.core.arrays import Array
-from lasso_entrants import ABSENT
 from measure import heading, row, scratch
 from shapes import gaussian, labels
 from sparse_shapes import scattered

@@ -13,7 +13,6 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.core.objective import FAR_MARGIN, Objective, Point
-from logitflow.solvers.bfgs import FLAT, PATIENCE_WHEN_LOST
 from logitflow.solvers.lasso.hessian import Hessian
 from logitflow.solvers.lasso.iterate import Iterate
 from logitflow.solvers.lasso.proximal import proximal_step, smooth_gradient, weights_of
@@ -21,6 +20,8 @@ from logitflow.solvers.lasso.quadratic import ByProducts, Quadratic, Whole
 from logitflow.solvers.line_search import line_search
 
 MEMORY = 30  # steps, after which B starts again from the rows' present weights
+PRECISE_MEMORY = 3  # likewise, in a fit that has proved hard
+FLAT = 1e-290  # yᵀs is positive for a convex J, so a value below this is rounding or underflow
 CLOSELY = 1e-6  # the share of the squared error that a solution with B may leave
 
 
@@ -31,7 +32,7 @@ def bfgs(objective: Objective, point: Point, start: Hessian | None) -> Iterator[
     while True:
         B = Learned(start.guide)
         method = "bounded BFGS" + ", restarted" * restarted
-        for age in range(PATIENCE_WHEN_LOST if objective.precise else MEMORY):
+        for age in range(PRECISE_MEMORY if objective.precise else MEMORY):
             orthant = np.sign(np.where(point.theta, point.theta, -point.gradient))
             step = proximal_step(B.matrix(), point.theta, gradient, weights, orthant)
             yield Iterate(point, step, start, method, is_newton_step=False)
