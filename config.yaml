@@ -29,6 +29,11 @@ datasets:
     standardize: true
     missing: impute
 
+  # The same rows, with curves learned from the data. The run ends by comparing the two.
+  penguins_learned:
+    like: penguins
+    map: learned
+
   # Thirty measurements separate the classes, so λ = 0 has no optimum.
   breast_cancer:
     path: data/raw/breast_cancer.csv

@@ -1,4 +1,4 @@
-"""The sweep that `init` writes, with every figure and export, on a file with a large category."""
+"""The sweep that `init` writes, on a file with a large category: both entries, and every figure."""
 
 import sys
 

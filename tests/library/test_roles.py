@@ -43,6 +43,13 @@ def init(tmp_path, capsys):
     return init
 
 
+def test_init_exports_each_row_of_a_short_table_only(init, tmp_path):
+    init(POINTS)
+    init(pd.DataFrame({"x": np.random.default_rng(0).random(50_002), "y": [0, 1] * 25_001}))
+    configs = [yaml.safe_load(path.read_text()) for path in sorted(tmp_path.glob("*/config.yaml"))]
+    assert [config.get("exports", "auto") for config in configs] == ["auto", False]
+
+
 def frequencies(name, wards=4):
     cells = product([f"w{n}" for n in range(wards)], "fm", (0, 1))
     frame = pd.DataFrame(cells, columns=["ward", "sex", "y"])
