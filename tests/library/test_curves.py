@@ -87,6 +87,13 @@ def test_a_wide_category_gets_nearly_the_same_band_by_itself(tmp_path, monkeypat
     assert alone.margins != joint.margins == pytest.approx(alone.margins, rel=0.05)
 
 
+def test_a_sample_of_the_rows_gives_nearly_the_same_bands(tmp_path, monkeypatch):
+    whole = learned(tmp_path, table(), 0)[1].shapes[0]
+    monkeypatch.setattr(uncertainty, "MOST_ROWS", 1000)
+    sampled = learned(tmp_path, table(), 0)[1].shapes[0]
+    assert sampled.margins != whole.margins == pytest.approx(sampled.margins, rel=0.2)
+
+
 @pytest.mark.parametrize(
     "column",
     [

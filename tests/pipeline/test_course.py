@@ -34,7 +34,7 @@ def test_the_course_project_gives_the_courses_numbers(course, project):
     assert (predictions.label == predictions.predicted).sum() == 89
 
     figures = [path for name, path in project.files().items() if name.endswith(".png")]
-    assert len(figures) == 3 * (4 + 4 * 3)
+    assert len(figures) == 3 * (5 + 4 * 3)
     for path in figures:  # axes and text are grey, so colour is data
         saturation = np.asarray(Image.open(path).convert("RGB").convert("HSV"))[..., 1]
         assert (saturation > 150).sum() > 500, path

@@ -13,11 +13,21 @@ from scipy import linalg, sparse
 
 from logitflow.core.arrays import BLOCK_CELLS, Array
 from logitflow.core.gram import gram
-from logitflow.core.objective import Objective, loss_and_miss
+from logitflow.core.objective import Objective, Rows, loss_and_miss
+from logitflow.core.sampling import evenly_drawn
 from logitflow.data.observations import Observations
 from logitflow.runtime import single_threaded_blas, slices, tick
 
 MOST_JOINT = 2_000  # columns whose covariance is found together; the widest effects go without
+MOST_ROWS = 100_000  # of more, a sample stands in for H
+
+
+def _sampled(curvature: Rows) -> Rows:
+    weights = curvature.weights
+    if len(weights) <= MOST_ROWS:
+        return curvature
+    at, times = np.unique(evenly_drawn(weights, MOST_ROWS), return_counts=True)
+    return Rows(at, times * (weights.sum() / MOST_ROWS))
 
 
 def _scatter(objective: Objective, rows: Observations, margins: Array) -> Array:
@@ -59,7 +69,7 @@ class Uncertainty:
             self._alone = 1 / (objective.design.magnitudes(curvature.weights, 2) + objective.lam)
             objective = replace(objective, design=objective.design.with_columns(self._joint))
         prior = np.diag(objective.penalty(np.ones(len(self._joint))))
-        self._covariance = linalg.pinvh(objective.loss_hessian(curvature) + prior)
+        self._covariance = linalg.pinvh(objective.loss_hessian(_sampled(curvature)) + prior)
         if rows.group is not None or rows.weight is not None:
             filling = _scatter(objective, rows, margins) + prior
             self._covariance = self._covariance @ filling @ self._covariance
