@@ -119,6 +119,8 @@ def test_in_scikit_learns_searches():
     ("keys", "arguments", "message"),
     [
         ({"map": "trees"}, {}, "map must be learned or polynomial"),
+        ({"degree": 2}, {}, "degree is for map='polynomial'"),
+        ({}, {"y": Y.map({"yes": 1, "no": "0"})}, "mixes words and numbers"),
         ({"lam": 0}, {}, "above 0"),
         ({"threshold": 50}, {}, "threshold must be"),
         ({"solver": "lbfgs"}, {}, "solver must be"),

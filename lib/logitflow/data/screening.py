@@ -75,7 +75,8 @@ def describe_features(
         )
         if gaps:
             is_flag = variety_of(values[~np.isnan(values)]) == "two_values"
-            fate = "taken as a third value" if is_flag else "filled with the training rows' mean"
+            filled = "filled with the training rows' mean, or in the learned map given an effect"
+            fate = "taken as a third value" if is_flag else filled
             notes.append(f"`{name}` has {counted(gaps, 'gap')}, {fate}.")
     for name, codes, levels in zip(
         categorical, rows.columns.codes.T, rows.columns.levels, strict=True

@@ -65,6 +65,8 @@ def two_classes(y: Any) -> tuple[Array, Array]:
     found = np.asarray(pd.Index(found).infer_objects())
     if found.dtype.kind == "f" and not np.isfinite(found).all():
         raise InputError("y has an infinite value.")
+    if len({isinstance(each, str) for each in found[:3]}) > 1:
+        raise InputError(f"y mixes words and numbers: {listing(map(repr, found))}. Use one kind.")
     kind = type_of_target(found, input_name="y", raise_unknown=True)
     if kind != "binary":
         raise InputError(

@@ -35,7 +35,9 @@ Names = Sequence[str] | str | None
 
 
 def _names(names: Names) -> list[str]:
-    return [] if names is None else [names] if isinstance(names, str) else list(map(str, names))
+    if names is None:
+        return []
+    return [str(names)] if np.isscalar(names) else [str(name) for name in names]
 
 
 def _role(name: str | bool | None) -> str | None:
@@ -135,6 +137,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         ):
             if not is_valid:
                 raise InputError(f"{name} must be {wanted}, but is {getattr(self, name)!r}")
+        if self.map == "learned" and degree != 1:
+            raise InputError(
+                "degree is for map='polynomial'. The learned map finds its own curves."
+            )
+        if self.map == "polynomial" and self.pairs != "auto":
+            raise InputError("pairs is for map='learned'. For products, set degree=2.")
 
     def _data_spec(self, columns: Mapping[Any, Any], positive: object) -> FrameSpec:
         return FrameSpec(
