@@ -35,6 +35,10 @@ def _scan(path: str) -> None:
     scan_table(table, plan_roles(table, spec).roles)
 
 
+def _load(path: str) -> None:
+    load_dataset(DataSpec(path))
+
+
 def main() -> None:
     with scratch() as folder:
         write_ring(folder / "ring.csv", ROWS)
@@ -49,8 +53,7 @@ def main() -> None:
         )
         for name, title in (("ring", "2 numbers, label"), ("mixed", "9 numbers, category, label")):
             path = str(folder / f"{name}.csv")
-            calls = [partial(each, path) for each in (pd.read_csv, pl.read_csv, _scan)]
-            calls.append(partial(load_dataset, DataSpec(path)))
+            calls = [partial(each, path) for each in (pd.read_csv, pl.read_csv, _scan, _load)]
             theirs, *ours = (min(repeat(call, number=1, repeat=7)) for call in calls)
             row(title, f"{theirs:.3f} s", *(f"{each / theirs:.2f}" for each in ours))
 
