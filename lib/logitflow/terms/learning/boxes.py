@@ -1,154 +1,129 @@
-"""Boxes: sharp, local effects of up to three columns, grown a condition at a time."""
+"""Finding boxes that the residuals favour, a condition at a time, from histograms."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
+from scipy import sparse
 
 from logitflow.core.arrays import Array
-from logitflow.terms.axes import Levels
+from logitflow.terms.axes import Knots, Levels
 from logitflow.terms.boxes import Above, Among, Condition, Empty
-from logitflow.terms.learning.evidence import Evidence, Kind, Part, gain
-from logitflow.terms.learning.features import Feature
+from logitflow.terms.learning.evidence import Evidence
+from logitflow.terms.learning.features import Feature, place_knots
+from logitflow.terms.learning.sample import SEED, Sample
 
-MOST_COLUMNS = 3
-CUTS = 16
-BEAM = 60
-TRIED = 200
-VARIANCE = 1.0
+MOST_CONDITIONS = 4  # in a box: more predict a little better, but cannot be taken in at a glance
+BINS = 64  # of a number; a box is for sharp edges, so it has more than a curve has knots
+FLOOR = 0.3  # added to a box's information, so that a few surprising rows do not make one
+PROPOSED = 150  # boxes at a time
+# The boxes that are split: at random, whose halves alone may show nothing; the model's own, whole
+# and less a condition; and then, so many times over, the best halves just found.
+RANDOM_PARENTS, KNOWN_PARENTS, BEST_PARENTS, GENERATIONS = 30, 60, 30, 2
 
-Path = tuple[
-    int, ...
-]  # a box, as its conditions' numbers: 2k for the k-th, 2k + 1 for its opposite
+Path = tuple[int, ...]  # a box, as its sides: 2k for the k-th condition, 2k + 1 for its opposite
 
 
-def _conditions(feature: Feature) -> list[tuple[Condition, Array]]:
-    """Each with the nodes at which it holds."""
-    axis, nodes = feature.axis, np.arange(feature.axis.size)
+def _conditions(feature: Feature, sample: Sample) -> tuple[list[Condition], Array, Array]:
+    """All on one column; conditions x bins, true where one holds; and each row's bin."""
+    name, axis = feature.name, feature.axis
     if isinstance(axis, Levels):
-        levels = axis.levels[1:] if len(axis.levels) == 2 else axis.levels
-        return [
-            (
-                Among(Levels(axis.column, [level], axis.keep_case), True),
-                nodes == axis.levels.index(level),
-            )
-            for level in levels
-        ]
-    cuts = axis.cuts
-    chosen = np.unique(np.linspace(0, len(cuts) - 1, min(CUTS, len(cuts))).round().astype(int))
-    found: list[tuple[Condition, Array]] = [
-        (Above(axis.column, float(cuts[at]), True), (nodes > at) & (nodes < nodes[-1]))
-        for at in chosen
-    ]
-    return found + [(Empty(axis.column, True), nodes == nodes[-1])] * bool(feature.mass[-1])
+        chosen = range(
+            len(axis.levels) == 2, len(axis.levels)
+        )  # of two, one is the other's opposite
+        levels = [Levels(name, [axis.levels[at]], axis.keep_case) for at in chosen]
+        holds = np.eye(axis.size, dtype=bool)[chosen]
+        return [Among(level, True) for level in levels], holds, feature.nodes
+    axis = Knots(name, place_knots(name, sample, BINS).tolist())
+    conditions: list[Condition] = [Above(name, cut, True) for cut in axis.cuts.tolist()]
+    is_gap = np.arange(axis.size) == axis.size - 1
+    holds = ~np.tri(len(conditions), axis.size, dtype=bool) & ~is_gap
+    if feature.mass[-1]:
+        conditions, holds = [*conditions, Empty(name, True)], np.vstack([holds, is_gap])
+    return conditions, holds, axis.nodes(sample.inputs)
 
 
-class BoxSearch:
-    def __init__(self, features: Sequence[Feature], among: Sequence[int]) -> None:
-        found = [(at, *each) for at in among for each in _conditions(features[at])]
-        self.owners = np.array([at for at, _, _ in found])
-        self.conditions = [condition for _, condition, _ in found]
-        holds = np.array([nodes.take(features[at].nodes) for at, _, nodes in found])
-        self.holds = holds.astype(np.float32)
-        self.sides = np.stack([holds, ~holds], axis=1).reshape(-1, holds.shape[1])
-        self.starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
-        self.paths: list[Path] = []
-        self.rng = np.random.default_rng(0)
-        self.round = 0
+class BoxFinder:
+    def __init__(self, features: Sequence[Feature], sample: Sample) -> None:
+        conditions, holds, bins = zip(
+            *(_conditions(each, sample) for each in features), strict=True
+        )
+        self.conditions = [condition for each in conditions for condition in each]
+        self.bounds = np.cumsum([0, *map(len, conditions)])  # of each column's conditions
+        self.holds = [each.astype(np.float32) for each in holds]
+        rows = np.vstack([each.take(at, axis=1) for each, at in zip(holds, bins, strict=True)])
+        self.sides = np.stack([rows, ~rows], axis=1).reshape(-1, len(sample))
+        self.firsts = np.cumsum([0, *(each.shape[1] for each in holds)])  # of each column's bins
+        places = (np.stack(bins, axis=1) + self.firsts[:-1]).ravel()
+        self.binning = sparse.csc_array(
+            (np.ones(len(places), np.float32), places, np.arange(len(sample) + 1) * len(bins)),
+            (self.firsts[-1], len(sample)),
+        )
+        self.random = np.random.default_rng(SEED)
 
     def rows(self, paths: Sequence[Path]) -> Array:
+        """Boxes x rows, true inside."""
         inside = np.ones((len(paths), self.sides.shape[1]), bool)
         for row, path in zip(inside, paths, strict=True):
             for side in path:
                 row &= self.sides[side]
-        return inside.astype(np.float32)
+        return inside
 
-    def columns_of(self, path: Path) -> tuple[int, ...]:
-        return tuple(sorted({int(self.owners[side // 2]) for side in path}))
-
-    def _children(self, fit: Evidence, parents: Sequence[Path]) -> dict[Path, float]:
-        """For each parent and column, the better half of the best split, with a rough gain."""
-        inside = self.rows(parents)
-        sums = []
-        for values in (fit.residuals, fit.curvatures):
-            weighted = inside * values
-            whole, left = weighted.sum(axis=1, keepdims=True), weighted @ self.holds.T
-            sums.append(np.stack([left, whole - left, np.broadcast_to(whole, left.shape)]))
-        each = sums[0] ** 2 / (sums[1].clip(0) + 1 / VARIANCE)
-        gains = each[0] + each[1] - each[2]
-        for row, parent in zip(gains, parents, strict=True):
-            if len(used := self.columns_of(parent)) == MOST_COLUMNS:
-                row[(self.owners[:, None] != used).all(axis=1)] = -1
-        best = np.maximum.reduceat(gains, self.starts, axis=1)
-        ends = [*self.starts[1:], len(self.owners)]
-        found = {}
-        for at in np.argsort(-best, axis=None, kind="stable")[:TRIED].tolist():
-            row, column = divmod(at, best.shape[1])
-            if best[row, column] > 0:
-                cut = int(
-                    self.starts[column] + gains[row, self.starts[column] : ends[column]].argmax()
-                )
-                side = 2 * cut + int(each[1, row, cut] > each[0, row, cut])
-                found[tuple(sorted({*parents[row], side}))] = float(best[row, column])
-        return found
-
-    def grow(self, fit: Evidence) -> int:
-        self.round += 1
-        found = self._children(fit, [()])
-        singles = [(int(s),) for s in self.rng.permutation(len(self.sides))[:60]]
-        known = [
-            sub
-            for path in self.paths
-            for sub in [path, *(tuple(s for s in path if s != out) for out in path)]
-            if 0 < len(sub) < 4
-        ]
-        known = list(dict.fromkeys(known))
-        known = [known[at] for at in self.rng.permutation(len(known))[:100]]
-        parents = list(dict.fromkeys([*found, *((p[0] ^ 1,) for p in found), *singles, *known]))
-        for _ in range(2):
-            children = self._children(fit, parents)
-            found |= children
-            parents = [path for path in children if len(path) < 4][:BEAM]
-            if not parents:
-                break
-        paths = sorted(found.keys() - set(self.paths), key=lambda path: (-found[path], path))[
-            :TRIED
-        ]
-        if not paths:
-            return 0
-        columns = self.rows(paths)
-        scores, information = fit.unexplained(columns)
-        effects = fit.sample.design_effects(columns, fit.errors)
-        prices = np.array([1.0 + 0.5 * len(path) * np.log(len(self.owners)) for path in paths])
-        left = information.diagonal().copy()
-        taken: list[int] = []
-        factors = np.zeros((40, len(paths)))
-        for step, factor in enumerate(factors):
-            gains = gain(scores**2 / effects, left.clip(0), VARIANCE) - prices * (
-                1 if not self.paths and not taken else 1.0
-            )
-            gains[taken] = -np.inf
-            if gains[best := int(gains.argmax())] < 0:
-                break
-            root = np.sqrt(max(left[best], 0) + 1 / VARIANCE)
-            factor[:] = (information[best] - factors[:step, best] @ factors[:step]) / root
-            scores, left = scores - factor * scores[best] / root, left - factor**2
-            taken.append(best)
-        self.paths += [paths[at] for at in taken]
-        parts = [
-            Part(
-                Kind.BOX,
-                self.columns_of(paths[at]),
-                self._described(paths[at]),
-                1,
-                VARIANCE,
-                effects[at],
-            )
-            for at in taken
-        ]
-        fit.add(parts, columns[taken])
-        return len(taken)
-
-    def _described(self, path: Path) -> list[Condition]:
-        from msgspec.structs import replace
-
+    def described(self, path: Path) -> list[Condition]:
         return [replace(self.conditions[side // 2], holds=side % 2 == 0) for side in path]
+
+    def propose(self, fit: Evidence, known: Sequence[Path]) -> list[Path]:
+        """New boxes, the most promising first."""
+        found = self._halves(fit, [()])
+        shape = (-(-RANDOM_PARENTS // len(self.holds)), len(self.holds))
+        drawn = self.random.integers(2 * self.bounds[:-1], 2 * self.bounds[1:], shape)
+        relatives = [path[:at] + path[at + 1 :] for path in known for at in range(len(path) + 1)]
+        relatives = [path for path in dict.fromkeys(relatives) if 0 < len(path) < MOST_CONDITIONS]
+        parents = [
+            *((side,) for path in found for side in (path[0], path[0] ^ 1)),
+            *((side,) for side in drawn.ravel().tolist()),
+            *(relatives[at] for at in self.random.permutation(len(relatives))[:KNOWN_PARENTS]),
+        ]
+        for _ in range(GENERATIONS):
+            halves = self._halves(fit, list(dict.fromkeys(parents))) if parents else {}
+            found |= halves
+            parents = [path for path in halves if len(path) < MOST_CONDITIONS][:BEST_PARENTS]
+        return sorted(found.keys() - set(known), key=lambda path: (-found[path], path))[:PROPOSED]
+
+    def _halves(self, fit: Evidence, parents: Sequence[Path]) -> dict[Path, float]:
+        """Each parent is split on each column where a decision tree would. These are the more
+        striking halves of the best splits, with their gains."""
+        inside = np.ascontiguousarray(self.rows(parents).T)
+        values = np.stack([fit.residuals, fit.curvatures], axis=1)[:, :, None] * inside[:, None]
+        histograms = np.split(self.binning @ values.reshape(len(inside), -1), self.firsts[1:-1])
+        whole = histograms[0].sum(axis=0, keepdims=True)
+        met = np.vstack([holds @ each for holds, each in zip(self.holds, histograms, strict=True)])
+
+        def strength(sums: Array) -> Array:
+            scores, information = np.hsplit(sums, 2)
+            return scores**2 / (information.clip(0) + FLOOR)
+
+        meeting, failing = strength(met), strength(whole - met)
+        gains = meeting + failing - strength(whole)
+        columns = np.split(gains, self.bounds[1:-1])
+        cuts = np.array([each.argmax(axis=0) for each in columns]) + self.bounds[:-1, None]
+        best = np.take_along_axis(gains, cuts, 0).ravel()
+        sides = 2 * cuts + np.take_along_axis(failing > meeting, cuts, 0)
+        order = np.argsort(-best, kind="stable")[: min(PROPOSED, np.count_nonzero(best > 0))]
+        return {
+            self._narrowed(parents[at % len(parents)], side): gain
+            for at, side, gain in zip(
+                order.tolist(), sides.ravel()[order].tolist(), best[order].tolist(), strict=True
+            )
+        }
+
+    def _narrowed(self, parent: Path, side: int) -> Path:
+        """With one more side, and without any that this makes needless: x > 3 beside x > 5."""
+        new = self.conditions[side // 2]
+
+        def is_needless(old: int) -> bool:
+            other = self.conditions[old // 2]
+            alike = isinstance(new, Above) and isinstance(other, Above) and old % 2 == side % 2
+            return alike and other.column == new.column and (old < side) == (side % 2 == 0)
+
+        return tuple(sorted({side, *(old for old in parent if not is_needless(old))}))

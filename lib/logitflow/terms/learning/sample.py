@@ -3,6 +3,7 @@
 So a count and as many repeats give the same map, bit for bit, as do the same rows in any order.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,24 +25,41 @@ class Sample:
     positive: Array
     weights: Array  # counts times sampling weights
     counts: Array
-    groups: sparse.csr_array | None  # groups x rows
+    units: Array  # each row's group, counted from 0; without groups, each row is its own
+    is_grouped: bool
 
     def __len__(self) -> int:
         return len(self.weights)
 
+    @property
+    def _is_plain(self) -> bool:
+        return not self.is_grouped and bool(
+            ((self.weights == self.counts) | (self.weights == 0)).all()
+        )
+
     def design_effects(self, columns: Array, residuals: Array) -> Array:
         """For each column, how many times groups and uneven weights make its score vary more than
         that of independent rows would (Kish, Survey Sampling, 8.2). Evidence is divided by it."""
-        if self.groups is None and np.array_equal(self.weights, self.counts):
+        if self._is_plain:
             return np.ones(len(columns))
         spread = self.weights * np.square(residuals)
         centred = columns - (columns @ spread / spread.sum())[:, None].astype(np.float32)
         squares = np.square(centred)
-        if self.groups is None:
-            actual = squares @ (spread * self.weights / self.counts)
+        if self.is_grouped:
+            sums = sparse.csr_array((self.weights * residuals, (self.units, np.arange(len(self)))))
+            actual = np.square(sums @ centred.T).sum(axis=0)
         else:
-            actual = np.square((self.groups * (self.weights * residuals)) @ centred.T).sum(axis=0)
+            actual = squares @ (spread * self.weights / self.counts)
         return np.fmax(actual / np.fmax(squares @ spread, np.finfo(float).tiny), 1.0)
+
+    def design_effect_of_levels(self, nodes: Array, residuals: Array) -> float:
+        """The same for all indicators of a category together."""
+        scores = self.weights * residuals
+        if self.is_grouped:
+            actual = np.square(sparse.csr_array((scores, (self.units, nodes))).data).sum()
+        else:
+            actual = scores**2 @ (1 / self.counts)
+        return max(float(actual / (scores @ residuals)), 1.0)
 
 
 def _fingerprints(rows: Observations, training: Array) -> Array:
@@ -49,7 +67,7 @@ def _fingerprints(rows: Observations, training: Array) -> Array:
         codes = codes[training]
         return (np.bincount(codes) > 0).cumsum()[codes]
 
-    def parts():  # type: ignore[no-untyped-def]
+    def parts() -> Iterator[Array]:
         yield rows.positive[training]
         yield from (column[training] for column in rows.columns.numbers.T)
         yield from map(seen_only, rows.columns.codes.T)
@@ -89,11 +107,11 @@ def draw_sample(inputs: Inputs, rows: Observations) -> Sample:
         counts = _thinned(counts, rows.positive[at], most)
         at, counts = at[counts > 0], counts[counts > 0]
     chosen = replace(rows[at], count=counts)
-    groups = None
-    if chosen.group is not None:
-        codes = np.unique(chosen.group, return_inverse=True)[1]
-        groups = sparse.csr_array((np.ones(len(at)), (codes, np.arange(len(at)))))
+    units = np.arange(len(at))
+    if chosen.group is not None:  # numbered by first row, which is as good as at random
+        _, firsts, places = np.unique(chosen.group, True, True)
+        units = firsts.argsort().argsort()[places]
     weights = chosen.weights()
     assert weights is not None
     columns = Inputs(chosen.columns, inputs.numeric, inputs.categorical)
-    return Sample(columns, chosen.positive, weights, counts, groups)
+    return Sample(columns, chosen.positive, weights, counts, units, chosen.group is not None)

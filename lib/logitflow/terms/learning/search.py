@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logitflow.core.arrays import Array
 from logitflow.data.observations import Observations
 from logitflow.runtime import single_threaded_blas
 from logitflow.terms.axes import Knots, Levels
@@ -13,130 +12,134 @@ from logitflow.terms.base import Inputs
 from logitflow.terms.boxes import MOST_BOXES, Box, Boxes
 from logitflow.terms.encoder import AnyTerm
 from logitflow.terms.learned import MOST_TABULATED, Curve, Effects, Pair, Side
-from logitflow.terms.learning.boxes import BoxSearch
-from logitflow.terms.learning.evidence import Crowd, Evidence, Kind, Part
-from logitflow.terms.learning.features import (
-    Feature,
-    category_feature,
-    number_feature,
-    seen_levels,
-)
+from logitflow.terms.learning import smooth
+from logitflow.terms.learning.box_paths import find_boxes
+from logitflow.terms.learning.evidence import WORTHWHILE, Crowd, Evidence, Kind, Part
+from logitflow.terms.learning.features import Feature, category_feature, number_feature, seen_levels
 from logitflow.terms.learning.sample import draw_sample
-from logitflow.terms.learning.smooth import Pairs, admit, curve_columns, pair_part
 
-BROAD = 4
-FINE = 16
+# Newton's steps: before the variances may move, as a first step overshoots on a rare class; with
+# them; and after pairs have entered. Variances that settle fully predict no better.
+WARM_STEPS, FIRST_STEPS, LATER_STEPS = 2, 3, 2
+PAIR_ROUNDS = 3
+FOR_DETAIL, FOR_PAIRS, FOR_BOXES = 12, 60, 16  # how many columns are tried, the most useful first
+# The gain in log evidence below which the map is empty. Fitted variances gain a little on noise.
+SIGNAL = 3.0
 
 
 @single_threaded_blas
 def learn_map(
     inputs: Inputs, rows: Observations, pairs: Sequence[tuple[str, str]] | None
 ) -> list[AnyTerm]:
+    """With `pairs`, those are the only interactions, and there are no boxes."""
     sample = draw_sample(inputs, rows)
     features = [number_feature(name, sample) for name in inputs.numeric]
     features += [category_feature(name, sample) for name in inputs.categorical]
-    levels = {name: seen_levels(name, inputs, rows.weights()) for name in inputs.categorical}
-    crowds = {
-        name: Crowd(axis.nodes(sample.inputs), np.zeros(axis.size))
-        for name, axis in levels.items()
-        if len(axis.levels) > MOST_TABULATED
-    }
-    fit = Evidence(sample, list(crowds.values()))
-    parts: list[Part] = []
-    columns: list[Array] = []
-
-    def offer(kind: Kind, at: int, table: Array) -> None:
-        if table.shape[1]:
-            parts.append(
-                Part(kind, (at,), table, table.shape[1], 0.02 if kind >= Kind.CURVE else 0.1)
-            )
-            columns.append(curve_columns(features[at], table, sample))
-
-    for at, feature in enumerate(features):
-        if feature.name in crowds or not feature.shapes.size:
-            continue
-        if isinstance(feature.axis, Levels):
-            axis = levels[feature.name]
-            parts.append(Part(Kind.LEVELS, (at,), None, len(axis.levels)))
-            columns.append(axis.nodes(sample.inputs) == np.arange(len(axis.levels))[:, None])
-        elif feature.line is None:
-            table = np.eye(feature.axis.size)[:, feature.mass > 0]
-            offer(Kind.LEVELS, at, table - feature.mass @ table)
-        else:
-            offer(Kind.LINE, at, feature.line[:, None])
-            if feature.mass[-1]:
-                offer(Kind.LEVELS, at, np.eye(feature.axis.size)[:, -1:])
-            offer(Kind.CURVE, at, feature.shapes[:, :BROAD])
-    if parts:
-        for part, block in zip(parts, columns, strict=True):
-            part.design_effect = float(
-                sample.design_effects(block.astype(np.float32), fit.errors).mean()
-            )
-        fit.add(parts, np.vstack(columns))
-    fit.refit(4)
-    fit.errors = fit.residuals / sample.weights
-
-    def ranked() -> list[int]:
-        use = np.zeros(len(features))
-        for part in fit.parts:
-            use[list(part.features)] += part.freedom
-        return [at for at in np.argsort(-use, kind="stable").tolist() if features[at].shapes.size]
-
-    parts, columns = [], []
-    for at in ranked()[:12]:
-        if features[at].line is not None:
-            offer(Kind.DETAIL, at, features[at].shapes[:, BROAD:FINE] * BROAD)
-    if parts and admit(fit, parts, np.vstack(columns), 1.0):
-        fit.refit(1)
-    if pairs is None and len(ranked()) > 1:
-        search = Pairs(features, sorted(ranked()[:60]))
-        for _ in range(3):
-            if not search.grow(fit):
-                break
-            fit.refit(2)
-        boxes = BoxSearch(features, sorted(ranked()[:16]))
-        for _ in range(8):
-            if not boxes.grow(fit):
-                break
-            fit.refit(1)
-    elif pairs:
-        places = {feature.name: at for at, feature in enumerate(features)}
-        for first, second in pairs:
-            if features[places[first]].shapes.size and features[places[second]].shapes.size:
-                part, block = pair_part(features, (places[first], places[second]))
-                fit.add([part], block)
-        fit.refit(3)
+    fit = Evidence(sample)
+    crowds = _own_effects(fit, features)
+    if pairs is None:
+        _find_pairs(fit, features)
+    else:
+        _add_pairs(fit, features, pairs)
     fit.refit(1)
-    kept = fit.parts if fit.over_base_rate() > 1.0 else []
-    return _terms(features, levels, kept, crowds)
+
+    parts = fit.parts if fit.over_base_rate() > SIGNAL else []
+    boxes = []
+    if pairs is None and parts:
+        boxes = find_boxes(fit, [features[at] for at in _most_useful(fit, features, FOR_BOXES)])
+    variances = {at: crowd.variance for at, crowd in crowds.items() if crowd.gain > SIGNAL}
+    weights = rows.weights()
+    levels = {name: seen_levels(name, inputs, weights) for name in inputs.categorical}
+    terms = _own_terms(features, levels, parts, variances)
+    terms += [_pair_term(features, part) for part in parts if part.kind == Kind.PAIR]
+    return terms + _box_terms(boxes)
 
 
-def _terms(
-    features: list[Feature], levels: dict[str, Levels], parts: list[Part], crowds: dict[str, Crowd]
+def _most_useful(fit: Evidence, features: Sequence[Feature], count: int) -> list[int]:
+    """By the degrees of freedom that the evidence grants them."""
+    freedoms = np.zeros(len(features))
+    for part in fit.parts:
+        freedoms[list(part.features)] += part.freedom
+    ranked = np.argsort(-freedoms, kind="stable").tolist()
+    return sorted([at for at in ranked if features[at].shapes.size][:count])
+
+
+def _own_effects(fit: Evidence, features: Sequence[Feature]) -> dict[int, Crowd]:
+    crowds, parts = {}, []
+    for at, feature in enumerate(features):
+        nodes = feature.places[0]
+        if isinstance(feature.axis, Levels) and nodes.max() >= MOST_TABULATED:
+            effect = fit.sample.design_effect_of_levels(nodes, fit.errors)
+            crowds[at] = Crowd(nodes, np.zeros(nodes.max() + 1), effect)
+        else:
+            parts += smooth.own_parts(at, feature)
+    fit.crowds = list(crowds.values())
+    smooth.enter(fit, parts, features)
+    fit.refit(WARM_STEPS, updates=0)
+    fit.refit(FIRST_STEPS)
+    fit.errors = fit.residuals / fit.sample.weights
+    useful = _most_useful(fit, features, FOR_DETAIL)
+    details = [part for at in useful for part in smooth.detail_parts(at, features[at])]
+    if smooth.admit(fit, details, features, WORTHWHILE):
+        fit.refit(1)
+    return crowds
+
+
+def _find_pairs(fit: Evidence, features: Sequence[Feature]) -> None:
+    if len(among := _most_useful(fit, features, FOR_PAIRS)) > 1:
+        finder = smooth.PairFinder(features, among)
+        for _ in range(PAIR_ROUNDS):
+            if not finder.grow(fit):
+                break
+            fit.refit(LATER_STEPS)
+
+
+def _add_pairs(
+    fit: Evidence, features: Sequence[Feature], pairs: Sequence[tuple[str, str]]
+) -> None:
+    places = {feature.name: at for at, feature in enumerate(features)}
+    parts = [smooth.pair_part(features, (places[first], places[second])) for first, second in pairs]
+    if parts := [part for part in parts if part.width]:
+        smooth.enter(fit, parts, features)
+        fit.refit(LATER_STEPS)
+
+
+def _basis(part: Part) -> list[list[float]]:
+    """Times its standard deviation, which turns the part's prior into a ridge penalty at λ = 1."""
+    return (part.tables[0].T * part.variance**0.5).round(9).tolist()  # type: ignore[no-any-return]
+
+
+def _own_terms(
+    features: Sequence[Feature],
+    levels: dict[str, Levels],
+    parts: Sequence[Part],
+    crowd_variances: dict[int, float],
 ) -> list[AnyTerm]:
-    terms: list[AnyTerm] = []
-    own, boxes = defaultdict(list), defaultdict(list)
+    own = defaultdict(list)
     for part in parts:
-        if part.kind == Kind.BOX:
-            boxes[part.features].append(Box(part.recipe, part.variance**0.5))
-        elif part.kind != Kind.PAIR:
-            own[part.features[0]].append(part)
+        own[part.features].append(part)
+    terms: list[AnyTerm] = []
     for at, feature in enumerate(features):
         if isinstance(feature.axis, Knots):
-            basis = [c for part in own[at] for c in (part.recipe.T * part.variance**0.5).tolist()]
+            basis = [column for part in own[at,] for column in _basis(part)]
             terms.append(Curve(feature.axis, basis, bool(feature.mass[-1])))
         else:
-            source = own[at][0] if own[at] else crowds.get(feature.name)
-            terms.append(Effects(levels[feature.name], source.variance**0.5 if source else 0.0))
-    for part in parts:
-        if part.kind == Kind.PAIR:
-            (i, j), (a, b) = part.features, part.recipe
-            terms.append(
-                Pair(
-                    Side(features[i].axis, (a.T * part.variance**0.5).tolist()),
-                    Side(features[j].axis, b.T.tolist()),
-                )
-            )
-    for each in boxes.values():
-        terms += [Boxes(each[at : at + MOST_BOXES]) for at in range(0, len(each), MOST_BOXES)]
+            variance = own[at,][0].variance if own[at,] else crowd_variances.get(at, 0.0)
+            terms.append(Effects(levels[feature.name], variance**0.5))
     return terms
+
+
+def _pair_term(features: Sequence[Feature], part: Part) -> Pair:
+    first, second = (features[at].axis for at in part.features)
+    return Pair(Side(first, _basis(part)), Side(second, part.tables[1].T.tolist()))
+
+
+def _box_terms(boxes: Sequence[Box]) -> list[Boxes]:
+    by_columns = defaultdict(list)
+    for box in boxes:
+        by_columns[frozenset(each.column for each in box.conditions)].append(box)
+    return [
+        Boxes(alike[at : at + MOST_BOXES])
+        for alike in by_columns.values()
+        for at in range(0, len(alike), MOST_BOXES)
+    ]
