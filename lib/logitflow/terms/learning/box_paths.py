@@ -120,7 +120,7 @@ def _how_far(smooth: Evidence, finder: BoxFinder) -> int:
 
 
 def find_boxes(smooth: Evidence, features: Sequence[Feature]) -> list[Box]:
-    """The further the path goes, the more the boxes take over: `smooth`'s variances fall with it."""
+    """The further the path goes, the more boxes take over: `smooth`'s variances fall with it."""
     finder = BoxFinder(features, smooth.sample)
     if not (thresholds := THRESHOLDS[: _how_far(smooth, finder)].tolist()):
         return []

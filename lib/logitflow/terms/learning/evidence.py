@@ -16,7 +16,7 @@ from logitflow.core.sigmoid import sigmoid
 from logitflow.runtime import tick
 from logitflow.terms.learning.sample import Sample
 
-PULL = 1.5  # a part's variance leans on its kind's, as if by so many coefficients
+PULL = 2.5  # a part's variance leans on its kind's, as if by so many coefficients
 UPDATES = 2  # of the variances for each Hessian, which costs more
 LEAST_VARIANCE, MOST_VARIANCE = 1e-10, 100.0  # the second keeps separable rows from certainty
 VARIANCES = np.geomspace(1e-4, 10, 16)  # tried where a variance is found by search

@@ -24,7 +24,7 @@ WARM_STEPS, FIRST_STEPS, LATER_STEPS = 2, 3, 2
 PAIR_ROUNDS = 3
 FOR_DETAIL, FOR_PAIRS, FOR_BOXES = 12, 60, 16  # how many columns are tried, the most useful first
 # The gain in log evidence below which the map is empty. Fitted variances gain a little on noise.
-SIGNAL = 3.0
+SIGNAL = 2.0
 
 
 @single_threaded_blas
@@ -37,13 +37,14 @@ def learn_map(
     features += [category_feature(name, sample) for name in inputs.categorical]
     fit = Evidence(sample)
     crowds = _own_effects(fit, features)
+    luck = 0.0
     if pairs is None:
-        _find_pairs(fit, features)
+        luck = _find_pairs(fit, features)
     else:
         _add_pairs(fit, features, pairs)
     fit.refit(1)
 
-    parts = fit.parts if fit.over_base_rate() > SIGNAL else []
+    parts = fit.parts if fit.over_base_rate() - luck > SIGNAL else []
     boxes = []
     if pairs is None and parts:
         boxes = find_boxes(fit, [features[at] for at in _most_useful(fit, features, FOR_BOXES)])
@@ -85,13 +86,16 @@ def _own_effects(fit: Evidence, features: Sequence[Feature]) -> dict[int, Crowd]
     return crowds
 
 
-def _find_pairs(fit: Evidence, features: Sequence[Feature]) -> None:
-    if len(among := _most_useful(fit, features, FOR_PAIRS)) > 1:
-        finder = smooth.PairFinder(features, among)
-        for _ in range(PAIR_ROUNDS):
-            if not finder.grow(fit):
-                break
-            fit.refit(LATER_STEPS)
+def _find_pairs(fit: Evidence, features: Sequence[Feature]) -> float:
+    """Returns the log evidence that the pairs owe to having been picked from many."""
+    if len(among := _most_useful(fit, features, FOR_PAIRS)) < 2:
+        return 0.0
+    finder = smooth.PairFinder(features, among)
+    for _ in range(PAIR_ROUNDS):
+        if not finder.grow(fit):
+            break
+        fit.refit(LATER_STEPS)
+    return finder.least * sum(part.kind == Kind.PAIR for part in fit.parts)
 
 
 def _add_pairs(
@@ -106,7 +110,7 @@ def _add_pairs(
 
 def _basis(part: Part) -> list[list[float]]:
     """Times its standard deviation, which turns the part's prior into a ridge penalty at λ = 1."""
-    return (part.tables[0].T * part.variance**0.5).round(9).tolist()  # type: ignore[no-any-return]
+    return (part.tables[0].T * part.variance**0.5).round(9).tolist()
 
 
 def _own_terms(

@@ -19,7 +19,7 @@ from logitflow.terms.learning.evidence import (
 from logitflow.terms.learning.features import Feature
 from logitflow.terms.learning.sample import Sample
 
-BROAD, FINE = 5, 20  # the shapes that every curve starts with, and that it may end with
+BROAD, FINE = 6, 20  # the shapes that every curve starts with, and that it may end with
 CURVE_VARIANCE = 0.02  # to start from: a fifth of a line's
 PAIR_SHAPES, ROUGH_SHAPES = 5, 3  # of each column: in a pair, and when all pairs are scored
 PAIRS_TRIED = 10  # in a round, by their exact gain
