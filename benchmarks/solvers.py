@@ -23,6 +23,7 @@ PATH = np.logspace(3, -3, 20).tolist()
 TOLERANCES = [10.0**-exponent for exponent in range(1, 13)]
 REPEAT_SECONDS = 1.0
 PATIENCE = 20  # times what bfgs takes
+LONGEST = 20  # seconds
 MOST_MATRIX_TERMS = 10_000
 TASKS = {"λ = 1": [1.0], "λ = 0": [0.0], "20 λ": PATH}
 
@@ -87,7 +88,7 @@ def race(forms: Forms, lams: Sequence[float], peers: Mapping[str, Entrant]) -> d
             continue
         # A peer is given up once it has lost to the others of its kind.
         rivals = [t for n, t in times.items() if name not in QUASI_NEWTON or n in QUASI_NEWTON]
-        patience = 2 + min([1.5 * t for t in rivals] + [PATIENCE * ours["bfgs"]])
+        patience = 2 + min([1.5 * t for t in rivals] + [PATIENCE * ours["bfgs"], LONGEST])
         X = forms.frame if name.startswith("glum") and forms.frame is not None else forms.matrix
         times[name] = best_time(entrant, X, forms, optima, patience)
     return ours | times
