@@ -200,5 +200,7 @@ def draw_curves(path: Path, dataset: str, positive: str, found: Shapes) -> None:
         if used and (smaller := len(found.shapes) - len(singles) - len(pairs)):
             notes.append(f"curves.csv also has {counted(smaller, 'smaller effect')}.")
         if found.higher:
-            notes.append(f"Not drawn: {counted(len(found.higher), 'effect')} of three columns.")
+            notes.append(
+                f"Not drawn: {counted(len(found.higher), 'effect')} of three or more columns."
+            )
         page.text(0.14, 0.12, " ".join(notes), size=8.5, color=GREY)
