@@ -57,8 +57,7 @@ def _suits_factor(objective: Objective) -> bool:
     """Conjugate gradients crawl as the terms near the rows in number, unless a ridge helps."""
     size, rows = objective.design.size, len(objective.design)
     crowded = not objective.l2 and rows / 2 < size <= CROWDED_TERMS
-    few = FEW_TERMS if objective.precise else ALWAYS_FACTORED
-    return size <= few or crowded or worth_factoring(replace(objective, precise=False))
+    return size <= ALWAYS_FACTORED or crowded or worth_factoring(objective)
 
 
 def _ridge(objective: Objective) -> Array:
