@@ -7,13 +7,14 @@ from timeit import repeat
 import numpy as np
 import pandas as pd
 import polars as pl
+import yaml
 
 from logitflow import load_model
 from logitflow.data.dataset import load_dataset
 from logitflow.data.roles import plan_roles
 from logitflow.data.scanning import scan_table
 from logitflow.data.spec import DataSpec
-from measure import heading, measure, row, scratch, snakemake, write_ring
+from measure import configure, heading, measure, row, scratch, snakemake, write_ring
 
 ROWS = 1_000_000
 
@@ -74,6 +75,9 @@ def main() -> None:
                 project / "results/table/best/model.json",
             )
             init = measure([*command, "init", data, "--label", "y", "--dir", project])
+            config = yaml.safe_load((project / "config.yaml").read_bytes())
+            linear = config["datasets"]["table"] | {"map": "polynomial", "standardize": True}
+            configure(project, config | {"datasets": {"table": linear}})
             run = snakemake(project)
             predict = measure([*command, "predict", model, data, "-o", project / "scores.csv"])
             library = min(
