@@ -21,7 +21,7 @@ from logitflow.solvers.lasso.hessian import Hessian
 from logitflow.solvers.lasso.proximal import proximal_step, weights_of
 from logitflow.solvers.lasso.working_set import narrowed
 
-REFINEMENTS = 20
+REFINEMENTS, IDLE = 20, 2  # of the dual point: in all, and in a row without halving the gap
 NEARLY = 0.99  # of l₁: a term with less pull will not reach it by a step from near the optimum
 FINEST = 1e-12  # the share of the cost that `gap_at` aims for
 AIM = 1 / 4  # the share of the wanted gap that is spent on aiming below l₁
@@ -58,7 +58,7 @@ def duality_gap(
     misses = objective.weighted(loss_and_miss(point.margins)[1])
     room = objective.weighted(variance(point.margins)) + _TINY
     pulls, moved, here = point.loss_gradient * -objective.total, np.zeros(len(room)), theta
-    best, worst_excess = Dual(math.inf, misses * objective.signs), math.inf
+    best, worst_excess, idle = Dual(math.inf, misses * objective.signs), math.inf, 0
     if not (first_row := hessian.first_row)[0] > 0:
         return best
 
@@ -88,7 +88,8 @@ def duality_gap(
         improved = gap < best.gap * objective.total / 2 or 0 < excess < worst_excess / 2
         if gap < best.gap * objective.total:
             best = Dual(gap / objective.total, scale * (misses - moved) * objective.signs)
-        if gap <= allowed or of_rows > allowed > 0 or not improved:
+        idle = 0 if improved else idle + 1
+        if gap <= allowed or of_rows > allowed > 0 or idle > IDLE:
             break
         worst_excess = excess
     return best

@@ -64,7 +64,7 @@ def proximal_step(
         # A free term's twin is as steep as it is: lⱼ, and whatever the solution has left over.
         left_over = np.maximum.reduce(np.abs(slopes + bend) / matrix.lengths * free)
         excess = (np.abs(gradient) - weights * (1 + 4 * EPSILON)) / matrix.lengths
-        entering = excess > (0 if matrix.is_rough else 2 * left_over)
+        entering = ~free & (excess > (0 if matrix.is_rough else 2 * left_over))
         if orthant is not None:
             entering &= gradient * orthant < 0
         if not (count := np.count_nonzero(entering)):
