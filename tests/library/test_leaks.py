@@ -333,3 +333,83 @@ def test_a_cut_that_cannot_be_made(load, cells, value, message):
 def test_a_test_file_that_holds_the_whole_table_keeps_the_rest(load):
     frame = census(3000)
     assert load(frame[:2000], frame).test.row.tolist() == list(range(2001, 3001))
+
+
+def clinic(subjects=80, seed=0):
+    """Uneven, shuffled visits. Only age, height and sex stay the same for a subject."""
+    rng = np.random.default_rng(seed)
+    who = rng.permutation(np.repeat(np.arange(subjects), rng.integers(2, 21, subjects)))
+    traits = {
+        "age": rng.integers(18, 90, subjects),
+        "height": rng.normal(170, 9, subjects).round(1),
+        "sex": rng.choice(["f", "m"], subjects),
+    }
+    return noise(len(who), 5, seed).assign(**{name: traits[name][who] for name in traits}), who
+
+
+@pytest.mark.parametrize("exclude", [[], ["code"]])
+@pytest.mark.parametrize("spelling", ["{}", "P{:03d}", "70{:03d}1"])
+def test_subjects_show_in_a_few_columns_that_stay_the_same(load, spelling, exclude):
+    frame, who = clinic()
+    dataset = load(frame.assign(code=[spelling.format(each) for each in who]), exclude=exclude)
+    assert same_partition(dataset.train.group, who)
+    assert "code" not in dataset.roles.numeric + dataset.roles.categorical
+
+
+def test_a_measurement_that_fixes_other_columns_is_no_subject(load):
+    score = np.random.default_rng(0).integers(0, 60, 400)
+    frame = noise(400, 3).assign(score=score, squared=score**2, band=score // 10)
+    assert load(frame).train.group is None
+    assert load(frame, exclude=["score"]).train.group is None
+
+
+def test_unknown_subjects_are_not_one_subject(load):
+    names = [f"P{row // 2}" if row < 100 else "Unknown" for row in range(200)]
+    assert load(noise(200, 3).assign(patient_id=names)).description.groups == 50 + 100
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [("mobile", "07700900{:03d}"), ("Tel Nr", "030/1234{:03d}"), ("to", "Ann <a{}@example.org>")],
+)
+@pytest.mark.parametrize("people", [8, 190])
+def test_contact_details_are_never_fitted(load, name, spelling, people):
+    who = np.arange(200) * 7 % people
+    dataset = load(noise(200, 3).assign(**{name: [spelling.format(each) for each in who]}))
+    assert same_partition(dataset.train.group, who)
+    assert [each.name for each in dataset.description.features] == ["m0", "m1", "m2"]
+
+
+def test_copies_that_a_spreadsheet_rounded_are_found(load):
+    frame = noise(300, 3).assign(ratio=np.random.default_rng(1).random(300))
+    saved = frame.assign(ratio=frame.ratio.map("{:.12g}".format))
+    assert load(frame[:200], saved[170:]).test.row.tolist() == list(range(31, 131))
+    with pytest.raises(InputError, match="has the same rows"):
+        load(frame, saved)
+
+
+def test_ids_that_lost_their_zeros_are_the_same(load):
+    train = noise(100, 3).assign(patient_id=[f"{row:04d}" for row in range(100)])
+    test = noise(50, 3, seed=1).assign(patient_id=range(90, 140))
+    assert len(load(train, test, id="patient_id").test) == 40
+
+
+def test_files_may_number_their_own_rows_in_any_order(load):
+    rng = np.random.default_rng(0)
+    train, test = (noise(n, 3, n).assign(id=rng.permutation(n) + 1) for n in (100, 40))
+    assert len(load(train, test, id="id").test) == 40
+
+
+def test_a_date_is_offered_as_a_spreadsheet_counts_it(load):
+    frame = noise(100, 3).assign(when=np.arange(100) + 45_600)
+    with pytest.raises(InputError, match="days it is 45658"):  # Excel's DATE(2025, 1, 1)
+        load(frame, test_from={"column": "when", "value": "2025-01-01"})
+    assert len(load(frame, test_from={"column": "when", "value": 45658}).test) == 42
+
+
+def test_names_make_groups_unless_only_a_few_namesakes_repeat(load):
+    names = np.array([f"Ann {first}{last}" for first in "ABCDEFGHIJ" for last in "abcdefghijklmno"])
+    who = np.random.default_rng(0).integers(0, 30, 1500)
+    assert same_partition(load(noise(1500, 3).assign(name=names[who])).train.group, who)
+    namesakes = noise(152, 3).assign(name=[*names, *names[:2]])
+    assert load(namesakes, exclude=["name"]).train.group is None

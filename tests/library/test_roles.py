@@ -183,3 +183,16 @@ def test_init_writes_the_roles_that_it_found(init):
 
 def test_a_value_that_is_spelled_like_a_setting_stays_as_it_is(init):
     assert "`exclude` (100)" in init(POINTS.assign(y=["exclude", "a", "exclude", "b"] * 50))
+
+
+def test_a_second_weight_beside_a_body_weight_is_asked_about(load):
+    body = np.random.default_rng(1).normal(75, 10, 200).round(1)
+    with pytest.raises(InputError, match="`weight: wt`"):
+        load(POINTS.assign(weight=body, wt=WEIGHTS))
+    assert "weight" in load(POINTS.assign(weight=body, wt=WEIGHTS), weight="wt").roles.numeric
+    assert "wt" in load(POINTS.assign(weight=body, wt=body * 2.2)).roles.numeric
+
+
+@pytest.mark.parametrize("name", ["age", "day_of_year"])
+def test_a_scale_that_counts_up_is_a_feature(load, name):
+    assert name in load(POINTS.assign(**{name: np.arange(200)})).roles.numeric

@@ -23,7 +23,8 @@ _KINDS = (
     "post|postcode|postal|zip|zipcode|plz|product|item|sku|article|brand|model|make|store|shop"
     "|branch|merchant|town|city|county|district|region|state|country|area|category|cat|type|class"
     "|kind|level|department|occupation|job|industry|diagnosis|icd|treatment|variety|species"
-    "|month|week|weekday|day|quarter|period|season|邮编|商品|产品|门店|城市"
+    "|team|club|sector|language|channel|month|week|weekday|day|quarter|period|season"
+    "|邮编|商品|产品|门店|城市"
 )
 _GLUED = r"(?!.*([abcmouvw]|val|sol|lip|rap|[bg]r|pt)id$)[a-z]{2,}id"  # schoolid, but not paid
 _KEY = "id|uuid|guid|identifier|编号"
@@ -34,6 +35,7 @@ class Hint(Enum):
     SUBJECT_KEY = auto()  # patient_id, CustomerNo, id
     PERSON = auto()  # patient
     UNIT = auto()  # family
+    NAME = auto()  # full_name, which two people may share
     KIND_KEY = auto()  # StoreID, postcode
     KIND = auto()  # product
     KEY = auto()  # loan_id
@@ -47,10 +49,11 @@ _HINTS = {
         r"|id|uuid|guid|id ?(no|nr|num|number|code)|[psu]id|mrn|ssn|seqn|编号"
     ),
     Hint.PERSON: _PEOPLE,
+    Hint.NAME: "(full ?)?name|address",
     Hint.KIND_KEY: (
         rf"(.* )?({_KINDS}) ?({_KEY}|code)|({_KEY}) ?({_KINDS})|(.* )?(zip|plz|sku|邮编)"
     ),
-    Hint.KIND: rf"(.* )?({_KINDS})( ?(name|no|number|[0-9]+))?",
+    Hint.KIND: rf"(.* )?({_KINDS})( ?(name|abbr|no|number|[0-9]+))?",
     Hint.UNIT: f"({_UNITS})( ?({_NUMBER}))?|{_GLUED}",
     Hint.KEY: r"(.* )?(id|uuid|guid)|id .*|.*编号.*|unnamed [0-9]+",
 }
@@ -60,6 +63,11 @@ _SERIAL = (
     r" ?(id|names?|number)?"
 )
 _DATE = r"(.* )?(date|datetime|timestamp|dob)( .*)?|.* at|.*日期.*"
+_SCALE = r"(.* )?(age|year|month|week|day|doy|hour|minute|time|dose)s?( .*)?"
+_TELEPHONE = (
+    r"(.* )?((tele|cell)?phone|tel|telefon|tel[eé]fono|mobile|fax|msisdn)"
+    r" ?(no|nr|num|number|nummer|[0-9])?|.*(电话|手机)(号码?)?"
+)
 _COUNT = (
     r"freq|frequency|frequencies|fweight|freq ?(weight|wt)|n|num|number|counts?|cnt|cases|total"
     r"|(n|num|number|no|count)( of)? ?(obs|observations|cases|rows|people|persons|patients)"
@@ -101,6 +109,15 @@ def names_a_date(name: str) -> bool:
     return _is(_DATE, name)
 
 
+def names_a_scale(name: str) -> bool:
+    """One whose whole numbers follow each other as serial numbers do."""
+    return _is(_SCALE, name)
+
+
+def names_a_telephone(name: str) -> bool:
+    return _is(_TELEPHONE, name)
+
+
 def names_a_count(name: str) -> bool:
     return _is(_COUNT, name)
 
@@ -112,6 +129,11 @@ def names_a_sampling_weight(name: str) -> bool:
 def names_a_doubtful_weight(name: str) -> bool:
     """More often of a survey than of a body."""
     return _is(rf"final {_WEIGHT}|weights|wts|wgts?|wght", name)
+
+
+def names_a_body_weight(name: str) -> bool:
+    """Or it might: `wt` does."""
+    return _is(rf"(body ?)?({_WEIGHT}|gewicht|poids|peso)( ?(kg|lbs?))?", name)
 
 
 def names_some_weight(name: str) -> bool:

@@ -13,6 +13,7 @@ from logitflow.tables.source import Batch
 from logitflow.tables.table import Table
 
 DAY = 86_400
+SPREADSHEET_EPOCH = "1899-12-30"
 _TIME = r"[ T]+[0-9]{1,2}:[0-9]{2}(?::[0-9.]+)? ?(?:[AaPp][Mm]|Z|UTC|[-+][0-9:]+)?$"
 
 
@@ -52,7 +53,14 @@ class Cutoff:
         if all(each.any() for each in unread.values()):
             what = "a date such as 2026-01-31" if self._is_date else "a number"
             row = max(int(each.argmax()) for each in unread.values())
-            self._table.refuse(batch, row, self._name, f"is not {what}, which `test_from` needs.")
+            problem = f"is not {what}, which `test_from` needs."
+            if self._is_date and self._name in self._table.numeric:
+                serial = (self._start - _moment(SPREADSHEET_EPOCH)) / DAY
+                problem += (
+                    " If the column counts days or seconds, write `test_from.value` in the same "
+                    f"way: in a spreadsheet's days it is {serial:.10g}."
+                )
+            self._table.refuse(batch, row, self._name, problem)
         self._readings = {
             order: [*parts, values[order] >= self._start]
             for order, parts in self._readings.items()

@@ -12,7 +12,7 @@ from logitflow.data.keys import Key
 from logitflow.data.labels import Labelling
 from logitflow.data.missing import drop_incomplete
 from logitflow.data.observations import Observations
-from logitflow.data.overlap import copied_rows, is_same_table, shared_subjects
+from logitflow.data.overlap import comparable, copied_rows, is_same_table, shared_subjects
 from logitflow.data.scanning import Scan, scan_table
 from logitflow.data.settling import Settled
 from logitflow.data.spec import OFF, DataSpec
@@ -86,12 +86,13 @@ def from_file(
     test, dropped, notes = drop_incomplete(
         rows, roles.numeric, labelling.classes, spec.missing, path
     )
-    if is_same_table(train, test):
+    alike = comparable(train, test)
+    if is_same_table(train, alike):
         raise InputError(
             f"{path} has the same rows as {spec.path}, so it cannot test the model. Use rows that "
             "the model is not trained on, or `test_fraction`."
         )
-    leaks = {} if spec.group == OFF else _leaks(train, test, settled, scan, table)
+    leaks = {} if spec.group == OFF else _leaks(train, alike, settled, scan, table)
     gone = np.zeros(len(test), bool)
     for reason, leaked in leaks.items():
         if len(new := test.row[leaked & ~gone]):

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.data.column_names import Hint, hint
+from logitflow.data.column_names import Hint, hint, names_a_scale, names_a_serial
 from logitflow.data.observations import Observations
 
 FEWEST_GROUPS = 5  # fewer could not fill the folds
@@ -18,8 +18,10 @@ FEW_LEVELS = 10  # fewer than this are a category, unless the name leaves no dou
 MANY_LEVELS = 30
 FEW_ROWS = 20  # of one level; a subject with more shows in the label or the other columns
 LABEL_ALIKE, COLUMN_ALIKE = 0.9, 0.8  # the share of a variance that lies between the levels
+CONSTANT = 0.99  # the same share, for what is fixed but for a slip
 SAMPLE = 20_000
 COLUMNS_TRIED = 32
+PAIRS_TRIED = 100
 QUICK_LOOK = 4_000  # rows
 
 
@@ -92,10 +94,18 @@ class Levels:
         return np.array([each for each in found if each is not None])
 
     @property
+    def constants(self) -> int:
+        """How many other columns never change within a level, as sex and birth year do not."""
+        return int(np.count_nonzero(self._columns_alike >= CONSTANT))
+
+    @property
+    def alike_in(self) -> int:
+        """In how many other columns a level's rows are the same or nearly so."""
+        return int(np.count_nonzero(self._columns_alike >= COLUMN_ALIKE))
+
+    @property
     def fix_the_columns(self) -> bool:
-        """Are a level's rows the same or nearly so in most of the other columns?"""
-        alike = self._columns_alike >= COLUMN_ALIKE
-        return bool(alike.sum() >= max(3, len(alike) / 2))
+        return self.alike_in >= max(3, len(self._columns_alike) / 2)
 
     @property
     def are_measured_again(self) -> bool:
@@ -123,7 +133,8 @@ def are_subjects(levels: Levels, named: Hint, has_digits: bool) -> bool:
         return True
     if levels.count < FEW_LEVELS:
         return False
-    if named in (Hint.PERSON, Hint.UNIT) and levels.count >= MANY_LEVELS:
+    is_name = named is Hint.NAME and not levels.nearly_unique
+    if (is_name or named in (Hint.PERSON, Hint.UNIT)) and levels.count >= MANY_LEVELS:
         return bool(levels.sizes.max() <= levels.sizes.sum() / FEWEST_GROUPS)
     if levels.rows.count is not None:  # a table of counts has few rows for any level
         return False
@@ -138,18 +149,27 @@ def are_subjects(levels: Levels, named: Hint, has_digits: bool) -> bool:
         return False
     if (levels.are_thin and not levels.nearly_unique) or levels.are_measured_again:
         return True
+    if has_digits and _have_traits(levels):
+        return True
     return (named is not Hint.NONE or levels.size <= FEW_ROWS) and levels.fix_the_columns
 
 
-def numbered_subjects(rows: Observations, at: int, name: str) -> Array | None:
-    """The codes of a numeric feature, if it numbers subjects rather than measures anything."""
-    values = rows.columns.numbers[:, at]
+def _have_traits(levels: Levels) -> bool:
+    """A few rows each, which agree in some columns however many others are measured anew."""
+    return 1.5 <= levels.size <= FEW_ROWS and levels.are_even and levels.constants >= 2
+
+
+def numbered_subjects(
+    rows: Observations, name: str, values: Array, at: int | None = None
+) -> Array | None:
+    """A column's codes, if it numbers subjects rather than measures anything. `at` is its place
+    among the rows' numbers, if it is one of them."""
     first = values[:QUICK_LOOK]
     first = first[~np.isnan(first)]
     if not len(first) or (np.floor(first) < first).any() or first.min() < 0:
         return None
     is_named = (named := hint(name)) in (Hint.PERSON, Hint.UNIT)
-    if not is_named and (np.ptp(first) < FEW_LEVELS - 1 or not _others_follow(rows, at)):
+    if not is_named and (np.ptp(first) < FEW_LEVELS - 1 or not _others_follow(rows, values, at)):
         return None
     distinct, codes = np.unique(values, return_inverse=True)
     levels = Levels(np.where(np.isnan(values), -1, codes), rows, at)
@@ -169,15 +189,30 @@ def numbered_subjects(rows: Observations, at: int, name: str) -> Array | None:
         is_key = levels.fix_the_columns or neighbours.label_alike < LABEL_ALIKE / 2
     else:
         is_key = levels.are_measured_again and not neighbours.fix_the_columns
+    # A long number that goes with a few rows may also be an amount, such as their team's payroll.
+    is_code = names_a_serial(name) or (is_serial and not names_a_scale(name))
+    if not is_key and is_code and named is Hint.NONE and _have_traits(levels):
+        is_key = levels.constants - neighbours.alike_in >= 2
     return levels.codes if is_key else None
 
 
-def _others_follow(rows: Observations, at: int) -> bool:
-    """A quick look: do rows with the same value agree in the label, or in the column before?"""
+def _others_follow(rows: Observations, values: Array, at: int | None) -> bool:
+    """A quick look: do rows with the same value agree in the label or in other columns?"""
     numbers = rows.columns.numbers[:QUICK_LOOK]
-    order = np.argsort(numbers[:, at])
-    same = np.diff(numbers[order, at]) == 0
-    others = [rows.label[order], *([numbers[order, at - 1]] if numbers.shape[1] > 1 else [])]
-    return bool(same.any()) and any(
+    order = np.argsort(values[:QUICK_LOOK])
+    same = np.diff(values[order]) == 0
+    if not same.any():
+        return False
+    pairs = np.flatnonzero(same)
+    pairs = pairs[:: len(pairs) // PAIRS_TRIED + 1]
+    constants = 0
+    for block in (numbers[:, :COLUMNS_TRIED], rows.columns.codes[:QUICK_LOOK, :COLUMNS_TRIED]):
+        one, other = block[order[pairs]], block[order[pairs + 1]]
+        agree, by_chance = (one == other).mean(axis=0), (one == other[::-1]).mean(axis=0)
+        constants += int(np.count_nonzero((agree > 0.9) & (by_chance < 0.8)))
+    if constants >= 2 + (at is not None and at < COLUMNS_TRIED):  # it agrees with itself
+        return True
+    others = [rows.label[order], *([numbers[order, (at or 0) - 1]] if numbers.shape[1] > 1 else [])]
+    return any(
         np.square(np.diff(each)[same], dtype=float).mean() <= each.var() / 2 for each in others
     )

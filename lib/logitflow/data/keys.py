@@ -13,11 +13,12 @@ from logitflow.tables.column import Cells
 
 BLANK = -1
 SAMPLE = 20_000
+_NOBODY = GAPS | {"unknown", "anonymous", "guest", "missing", "not given", "withheld", "refused"}
 
 
 def without_blanks(codes: Array, levels: list[str]) -> Array:
     """The codes, with BLANK for a level that says nothing, such as `NA`."""
-    is_blank = np.array([len(level) < 5 and level_key(level) in GAPS for level in levels])
+    is_blank = np.array([len(level) < 10 and level_key(level) in _NOBODY for level in levels])
     return np.where(is_blank[codes], BLANK, codes.astype(np.int32)) if is_blank.any() else codes
 
 
@@ -61,7 +62,7 @@ class Key:
         _, first, codes = np.unique(self._hashes, return_index=True, return_inverse=True)
         codes = np.argsort(np.argsort(first))[codes]
         for code in np.argsort(-np.bincount(codes))[:3]:
-            if level_key(self._cell(int((codes == code).argmax()))) in GAPS:
+            if level_key(self._cell(int((codes == code).argmax()))) in _NOBODY:
                 codes[codes == code] = BLANK
         return codes
 
@@ -76,5 +77,7 @@ class Key:
         return [cell for part in self.parts for cell in part.text()]
 
     def comparable(self) -> list[str]:
-        """Each cell, spelled so that it can be looked for in another file."""
-        return [cell.casefold().removesuffix(".0") for cell in self.text()]
+        """Each cell, spelled so that it can be looked for in another file; empty if blank."""
+        cells = (cell.casefold().removesuffix(".0") for cell in self.text())
+        # A spreadsheet drops the zeros of `007` when it saves a file.
+        return ["" if cell in _NOBODY else cell.lstrip("0") or "0" for cell in cells]

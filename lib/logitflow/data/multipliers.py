@@ -4,6 +4,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.data.column_names import (
+    names_a_body_weight,
     names_a_count,
     names_a_doubtful_weight,
     names_a_sampling_weight,
@@ -75,10 +76,24 @@ def _are_weights(name: str, values: Array) -> bool:
     return bool(names_a_sampling_weight(name) or is_scaled or is_large)
 
 
+def _second_weight(columns: dict[str, Array]) -> str | None:
+    """Two unrelated weights, such as `weight` and `wt`, are not both a body's, the steadier."""
+    names = [name for name in columns if names_a_body_weight(name)]
+    if len(names) != 2:
+        return None
+    both = np.array([columns[name] for name in names])
+    both = both[:, (both > 0).all(axis=0)]
+    if not both.size or not np.ptp(both, axis=1).all() or abs(np.corrcoef(both)[0, 1]) > 0.5:
+        return None
+    return names[np.log(both).std(axis=1).argmax()]
+
+
 def ask_about_weights(rows: Observations, numeric: list[str], doubted: set[str], path: str) -> None:
     """`doubted` are the numeric features that the user has not insisted on."""
-    for name, values in zip(numeric, rows.columns.numbers.T, strict=True):
-        if name in doubted and _are_weights(name, values):
+    columns = dict(zip(numeric, rows.columns.numbers.T, strict=True))
+    second = _second_weight(columns)
+    for name, values in columns.items():
+        if name in doubted and (name == second or _are_weights(name, values)):
             use = f"set {setting('weight', name)}, or " if rows.weight is None else ""
             raise InputError(
                 f"{path}: does column `{name}` hold sampling weights? If so, {use}leave it out "

@@ -10,8 +10,9 @@ from logitflow.data.columns import Columns, tells_case
 from logitflow.data.keys import Key
 from logitflow.data.observations import Observations
 from logitflow.data.repeats import are_commonplace, fingerprints, has_copies
-from logitflow.tables.cells import GAPS, level_key
+from logitflow.tables.cells import level_key
 
+GLANCE = 100  # rows
 DEVIATIONS = 5  # by which the matches must exceed what is expected
 EXCESS = 1.5  # and the factor, since test rows seldom come from quite the same population
 
@@ -28,15 +29,36 @@ def _coded_like(train: Columns, test: Columns) -> Columns:
     return Columns(test.numbers, codes, train.levels)
 
 
+def _single(numbers: Array) -> Array:
+    """Fractions to about seven digits."""
+    with np.errstate(over="ignore"):
+        return np.where(np.floor(numbers) < numbers, numbers.astype(np.float32), numbers)
+
+
+def comparable(train: Observations, test: Observations) -> Observations:
+    """The test rows as training writes them. A spreadsheet saves fewer digits than it was given,
+    so a row that differs from just one training row by such rounding takes its numbers."""
+    columns = _coded_like(train.columns, test.columns)
+    first = train.columns.numbers[:GLANCE]
+    if (np.round(first, 6) != first)[~np.isnan(first)].any():
+        ours, theirs = (fingerprints(each, rounded=_single) for each in (train.columns, columns))
+        ours, rows, times = np.unique(ours, return_index=True, return_counts=True)
+        found = np.searchsorted(ours, theirs).clip(max=len(ours) - 1)
+        if (same := (ours[found] == theirs) & (times[found] == 1)).any():
+            columns = replace(columns, numbers=columns.numbers.copy())
+            columns.numbers[same] = train.columns.numbers[rows[found[same]]]
+    return replace(test, columns=columns)
+
+
 def _counts(rows: Observations) -> Array:
     return np.ones(len(rows)) if rows.count is None else rows.count
 
 
 def is_same_table(train: Observations, test: Observations) -> bool:
-    """The same rows, in any order."""
+    """The same rows, in any order. Here and below, `test` is `comparable`."""
     if len(train) != len(test):
         return False
-    theirs = fingerprints(_coded_like(train.columns, test.columns), test.label, _counts(test))
+    theirs = fingerprints(test.columns, test.label, _counts(test))
     ours = fingerprints(train.columns, train.label, _counts(train))
     return bool(ours.sum() == theirs.sum())
 
@@ -53,7 +75,6 @@ def _too_many(matches: float, tested: float, twins: float, trained: float) -> bo
 
 def copied_rows(train: Observations, test: Observations) -> Array:
     """Which test rows match a training row beyond chance."""
-    test = replace(test, columns=_coded_like(train.columns, test.columns))
     ours, theirs = fingerprints(train.columns), fingerprints(test.columns)
     ordered = np.sort(ours)
     matched = ordered[np.searchsorted(ordered, theirs).clip(max=len(ours) - 1)] == theirs
@@ -97,13 +118,19 @@ def _found_in(rows: Observations, other: Observations) -> Array:
     return found
 
 
+def _number_rows(ids: list[str]) -> bool:
+    """Are these a file's own 1, 2, 3, …, in any order?"""
+    present = set(ids)
+    return all(str(number) in present for number in range(1, len(ids)))
+
+
 def shared_subjects(
     name: str, ours: Key, theirs: Key, train: Observations, is_group: bool
 ) -> Array:
     """Which rows of the test file are about a subject of the training rows."""
     known, found = ours.comparable(), theirs.comparable()
     is_subject = is_group or (hint(name) in (Hint.SUBJECT_KEY, Hint.PERSON) and len(name) > 3)
-    if not is_subject and known[:2] == found[:2]:  # each file numbers its own rows
+    if not is_subject and (known[:2] == found[:2] or all(map(_number_rows, (known, found)))):
         return np.zeros(len(found), bool)
-    trained = {known[row] for row in (train.row - 1).tolist()} - GAPS
+    trained = {known[row] for row in (train.row - 1).tolist()} - {""}
     return np.fromiter(map(trained.__contains__, found), bool, len(found))

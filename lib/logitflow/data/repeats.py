@@ -1,5 +1,7 @@
 """Rows that repeat: copies of one observation, or different observations that happen to agree?"""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from logitflow.core.arrays import BLOCK_CELLS, Array
@@ -26,13 +28,19 @@ def scrambled(values: Array, salt: int = 0) -> Array:
     return bits
 
 
-def fingerprints(columns: Columns, *more: Array) -> Array:
+def fingerprints(
+    columns: Columns, *more: Array, rounded: Callable[[Array], Array] = np.asarray
+) -> Array:
     """A number for each row, the same for rows that agree in `columns` and in `more`."""
     width = columns.numbers.shape[1] + columns.codes.shape[1] + len(more)
     factors = np.random.default_rng(0).integers(2**63, size=width, dtype=np.uint64) * 2 + 1
     prints = np.empty(len(columns), np.uint64)
     for part in slices(len(columns), max(1, BLOCK_CELLS // 16 // width)):
-        block = [columns.numbers[part], columns.codes[part], *(each[part] for each in more)]
+        block = [
+            rounded(columns.numbers[part]),
+            columns.codes[part],
+            *(each[part] for each in more),
+        ]
         bits = scrambled(np.column_stack(block))
         prints[part] = (bits ^ bits >> np.uint64(32)) @ factors
     return prints

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from logitflow.data.column_names import Hint, hint
 from logitflow.data.spec import OFF, DataSpec
-from logitflow.data.suspects import Kind, Look, Reason, first_look
+from logitflow.data.suspects import Kind, Look, Reason, first_look, has_fractions
 from logitflow.errors import InputError, setting
 from logitflow.tables.table import Table
 
@@ -105,7 +105,7 @@ def plan_roles(table: Table, spec: DataSpec) -> Plan:
     # Leaving a subject's name out of the model does not keep its rows in one fold.
     unused = set(table.columns) - {*features, *left_out, *table.unnamed, *special.values(), label}
     for name in sorted(unused, key=table.columns.index) if spec.group != OFF else ():
-        if name not in table.numeric or hint(name) is not Hint.NONE:
+        if name in excluded or name not in table.numeric or hint(name) is not Hint.NONE:
             looks[name] = first_look(table, name)
             if _may_name_subjects(table, name, looks[name]):
                 keys.append(name)
@@ -125,4 +125,4 @@ def plan_roles(table: Table, spec: DataSpec) -> Plan:
 def _may_name_subjects(table: Table, name: str, look: Look) -> bool:
     if look.reason:
         return look.is_key
-    return look.is_key or name not in table.numeric or hint(name) is Hint.PERSON
+    return look.is_key or name not in table.numeric or not has_fractions(table, name)

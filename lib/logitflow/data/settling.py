@@ -69,13 +69,14 @@ def _subjects_among_features(
     roles, columns, found = plan.roles, rows.columns, {}
     for at, name in enumerate(roles.numeric):
         if name not in plan.insisted:
-            codes = numbered_subjects(rows, at, name)
+            codes = numbered_subjects(rows, name, columns.numbers[:, at], at)
             if codes is not None:
                 found[name] = codes, Key([Held(columns.numbers[:, at])])
     for at, (name, names) in enumerate(zip(roles.categorical, columns.levels, strict=True)):
         if name not in plan.insisted and max(FEWEST_GROUPS, len(rows) / COMMON) <= len(names):
             codes = without_blanks(columns.codes[:, at], names)
-            if are_subjects(Levels(codes, rows, len(roles.numeric) + at), hint(name), False):
+            levels = Levels(codes, rows, len(roles.numeric) + at)
+            if are_subjects(levels, hint(name), _has_digits(table, name)):
                 found[name] = codes, Key([Held(np.array(names, object)[columns.codes[:, at]])])
     return found
 
@@ -128,7 +129,12 @@ def settle(
     state = Settled(rows, plan.roles, dict(keys), dict(plan.left_out))
     found: dict[str, Array] = {}
     for name in plan.roles.keys:
-        reason, codes = _judge_key(table, name, keys[name], rows, plan.looks[name].reason)
+        look, key = plan.looks[name], keys[name]
+        if name in table.numeric and not look.is_key and hint(name) is not Hint.PERSON:
+            values = np.concatenate([part.floats() for part in key.parts])
+            reason, codes = None, numbered_subjects(rows, name, values)
+        else:
+            reason, codes = _judge_key(table, name, key, rows, look.reason)
         if codes is not None:
             found[name] = codes
         if reason and name in plan.features:

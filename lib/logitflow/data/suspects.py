@@ -6,7 +6,14 @@ from enum import Enum, auto
 
 import numpy as np
 
-from logitflow.data.column_names import Hint, hint, names_a_date, names_a_serial
+from logitflow.data.column_names import (
+    Hint,
+    hint,
+    names_a_date,
+    names_a_scale,
+    names_a_serial,
+    names_a_telephone,
+)
 from logitflow.names import counted
 from logitflow.tables import cells
 from logitflow.tables.column import Held
@@ -20,9 +27,10 @@ _WITH_UNIT = re.compile(
 )
 _COMPACT_DATE = re.compile(r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([0-9]{6})?")
 _CONTACT = re.compile(
-    r"[^@\s]+@[^@\s]+\.\w+|[0-9]{1,3}(\.[0-9]{1,3}){3}"  # e-mail and IP addresses
+    r".*[^@\s]@[^@\s]+\.[^\W\d]{2}.*|[0-9]{1,3}(\.[0-9]{1,3}){3}"  # e-mail and IP addresses
     r"|\+[0-9][-. ()0-9]{7,}|\(?[0-9]{3}\)?[-. ][0-9]{2,4}[-. ][0-9]{4}"  # telephone numbers
 )
+_DIALLED = re.compile(r"[-+./ ()]*([0-9][-./ ()]*){7,15}")
 _KEY_HINTS = (Hint.SUBJECT_KEY, Hint.KIND_KEY, Hint.KEY)
 
 
@@ -50,15 +58,17 @@ class Look:
 def first_look(table: Table, name: str) -> Look:
     if reason := table.unreadable.get(name):
         return Look(Reason(Kind.UNFIT, reason))
-    if name in table.numeric and _has_fractions(table, name) and not names_a_date(name):
+    if name in table.numeric and has_fractions(table, name) and not names_a_date(name):
         return Look()
     if not (sample := table.sample(name)):
         rows = counted(len(table.head.lines), "row")
         return Look(Reason(Kind.UNFIT, f"is empty in the first {rows}"))
+    if _are_contacts(name, sample[:: len(sample) // 200 + 1], name in table.numeric):
+        return Look(Reason(Kind.CONTACTS, "holds contact details, so it is an identifier"), True)
     return _at_numbers(table, name, sample) if name in table.numeric else _at_words(name, sample)
 
 
-def _has_fractions(table: Table, name: str) -> bool:
+def has_fractions(table: Table, name: str) -> bool:
     """A quick look that clears most measurements: keys are whole numbers."""
     first = table.column(table.head, name)[:5].floats()
     return bool((np.floor(first) < first).any())
@@ -68,10 +78,18 @@ def _most(pattern: re.Pattern[str], sample: list[str]) -> bool:
     return 2 * sum(map(bool, map(pattern.fullmatch, sample))) > len(sample)
 
 
+def _are_contacts(name: str, some: list[str], is_numeric: bool) -> bool:
+    """A tenth are enough, since the other cells may say `unknown` in any number of ways."""
+    if names_a_telephone(name) and (not is_numeric or len(set(map(len, some))) <= 2):
+        dialled = [cell for cell in some if "." not in cell or not is_numeric]
+        if 2 * sum(map(bool, map(_DIALLED.fullmatch, dialled))) > len(some):
+            return True
+    short = [] if is_numeric else [cell for cell in some if len(cell) < 100]
+    return 10 * sum(map(bool, map(_CONTACT.fullmatch, short))) > len(some)
+
+
 def _at_words(name: str, sample: list[str]) -> Look:
     distinct, some = set(sample), sample[:: len(sample) // 200 + 1]
-    if _most(_CONTACT, some):
-        return Look(Reason(Kind.CONTACTS, "holds contact details, so it is an identifier"), True)
     if 2 * sum(map(bool, map(re.compile(cells.DATE).search, some))) > len(some):
         return Look(Reason(Kind.UNFIT, "holds dates or times"))
     is_named = hint(name) not in (Hint.NONE, Hint.KIND)
@@ -98,13 +116,13 @@ def _at_numbers(table: Table, name: str, sample: list[str]) -> Look:
     unique = len(distinct) / len(sample) if len(sample) >= ENOUGH_ROWS else 0.0
     if unique > 0.9 and names_a_serial(name):
         return identifier("is named like an identifier")
-    if _counts_up(table, name):
+    if not names_a_scale(name) and _counts_up(table, name):
         return identifier("numbers the rows, so it is likely an identifier")
     # Amounts of this size would differ in length, or be round.
     lengths = set(map(len, distinct))
-    if unique == 1 and len(lengths) == 1 and values.min() >= 1e6 and (values % 10).any():
+    if unique > 0.9 and len(lengths) == 1 and values.min() >= 1e6 and (values % 10).any():
         return identifier(
-            "has long whole numbers that never repeat, so it is likely an identifier or a time"
+            "has long whole numbers that seldom repeat, so it is likely an identifier or a time"
         )
     return Look()
 
