@@ -23,8 +23,8 @@ from logitflow.terms.learning.sample import draw_sample
 WARM_STEPS, FIRST_STEPS, LATER_STEPS = 2, 3, 2
 PAIR_ROUNDS = 3
 FOR_DETAIL, FOR_PAIRS, FOR_BOXES = 12, 60, 16  # how many columns are tried, the most useful first
-# The gain in log evidence below which the map is empty. Fitted variances gain a little on noise.
-SIGNAL = 2.0
+# The log evidence below which the map is empty. Fitted variances seldom gain this on noise.
+SIGNAL = 4.0
 
 
 @single_threaded_blas
