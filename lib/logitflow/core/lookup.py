@@ -4,7 +4,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 
-COLUMNS_PER_ENTRY = 8  # a look-up costs a pass about as much as so many dense columns
+COLUMNS_PER_ENTRY = 4  # a look-up costs a pass about as much as so many dense columns
 
 
 def look_up(table: Array, codes: Array, fractions: Array | None) -> Array:
