@@ -413,3 +413,19 @@ def test_names_make_groups_unless_only_a_few_namesakes_repeat(load):
     assert same_partition(load(noise(1500, 3).assign(name=names[who])).train.group, who)
     namesakes = noise(152, 3).assign(name=[*names, *names[:2]])
     assert load(namesakes, exclude=["name"]).train.group is None
+
+
+def test_a_copied_block_goes_and_natural_matches_stay(load):
+    frame = census(6000)
+    assert load(frame[:5000], frame[4900:]).test.row.tolist() == list(range(101, 1101))
+    counted = frame[:500].assign(n=2)
+    with pytest.raises(InputError, match="cannot test the model"):
+        load(counted, counted[:100], count="n")
+
+
+def test_a_design_that_is_run_again_is_no_copy(load):
+    design = pd.DataFrame({"a": np.arange(900) % 9, "b": np.arange(900) // 9 % 10})
+    train, test = (
+        design.assign(y=draw(np.random.default_rng(seed), design.a - 4)) for seed in (0, 1)
+    )
+    assert len(load(train, test).test) == 900

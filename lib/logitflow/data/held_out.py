@@ -12,7 +12,13 @@ from logitflow.data.keys import Key
 from logitflow.data.labels import Labelling
 from logitflow.data.missing import drop_incomplete
 from logitflow.data.observations import Observations
-from logitflow.data.overlap import comparable, copied_rows, is_same_table, shared_subjects
+from logitflow.data.overlap import (
+    comparable,
+    copied_rows,
+    copied_stretches,
+    is_same_table,
+    shared_subjects,
+)
 from logitflow.data.scanning import Scan, scan_table
 from logitflow.data.settling import Settled
 from logitflow.data.spec import OFF, DataSpec
@@ -133,4 +139,7 @@ def _leaks(
             if name in settled.subjects or ours.distinct > 0.7 * len(train):
                 shared = shared_subjects(name, ours, theirs, train, name in settled.subjects)
                 leaks[f"the same `{name}` as a training row"] = shared[test.row - 1]
-    return leaks | {"the same values as a training row, beyond chance": copied_rows(train, test)}
+    copied = copied_stretches(train, test)
+    if not copied.all():  # the rest is judged alone, so that its natural matches stay
+        copied[~copied] = copied_rows(train, test[~copied] if copied.any() else test)
+    return leaks | {"the same values as a training row, beyond chance": copied}

@@ -12,6 +12,8 @@ from logitflow.data.observations import Observations
 from logitflow.data.repeats import are_commonplace, fingerprints, has_copies
 from logitflow.tables.cells import level_key
 
+STRETCH = 32  # rows, a power of 2
+TURNS = 12  # of the label within a stretch: no design or sorting would repeat so many
 GLANCE = 100  # rows
 DEVIATIONS = 5  # by which the matches must exceed what is expected
 EXCESS = 1.5  # and the factor, since test rows seldom come from quite the same population
@@ -96,6 +98,30 @@ def copied_rows(train: Observations, test: Observations) -> Array:
         # A row that training holds many times would have come again anyway.
         return matched & (times[found] <= 2)
     return np.zeros(len(test), bool)
+
+
+def _stretches(rows: Observations) -> Array:
+    """A fingerprint of each run of STRETCH rows, labels and order included."""
+    prints = fingerprints(rows.columns, rows.label)
+    for step in 2 ** np.arange(STRETCH.bit_length() - 1):
+        mixed = (prints ^ prints >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
+        prints = mixed[:-step] + prints[step:]
+    return prints
+
+
+def copied_stretches(train: Observations, test: Observations) -> Array:
+    """Which test rows follow each other just as training rows do. That shows a copied block even
+    in a table so coarse that any one row would match by nature."""
+    copied = np.zeros(len(test), bool)
+    if min(len(train), len(test)) < STRETCH:
+        return copied
+    ours, theirs = np.sort(_stretches(train)), _stretches(test)
+    once = np.searchsorted(ours, theirs, "right") - np.searchsorted(ours, theirs) == 1
+    for start, end in np.flatnonzero(np.diff(once, prepend=False, append=False)).reshape(-1, 2):
+        block = slice(start, end + STRETCH - 1)
+        turns = (np.diff(test.label[block]) != 0) & (np.diff(fingerprints(test.columns[block])) > 0)
+        copied[block] |= turns.sum() >= TURNS
+    return copied
 
 
 def _together(train: Observations, test: Observations) -> Observations:
