@@ -31,8 +31,8 @@ UNDERFLOW = 1e-290  # yᵀs is positive for a convex J, so a value below this is
 # Real tables take a few dozen steps. A fit that takes more than this, or whose loss has fallen by
 # this factor, rests on a few extreme rows that X as a whole says little about.
 LOST_AFTER, COLLAPSE = 100, 1e-4
-# Such rows change their weights quickly, so new coordinates last only a few steps, or until the loss
-# has fallen fourfold. Diagonal ones leave more for B to learn, and so are kept while it does.
+# Such rows change their weights quickly, so new coordinates last a few steps, or until the loss has
+# fallen fourfold. Diagonal ones leave more for B to learn, and so are kept while it does.
 FACTORED_LAST, DIAGONAL_LAST, FALL = 3, 2 * MEMORY, 0.25
 
 

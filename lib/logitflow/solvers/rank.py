@@ -8,8 +8,8 @@ from logitflow.core.gram import gram_root, triangle
 from logitflow.core.objective import Objective, loss_and_miss, variance
 from logitflow.runtime import tick
 
-# A column is redundant if earlier ones reproduce it as exactly as 15 saved digits allow. It is roughly
-# so if they reproduce it to 11 digits of its spread: no fit of so fine a difference can be proved.
+# A column is redundant if earlier ones reproduce it as exactly as 15 saved digits allow; roughly so
+# if to 11 digits of its spread, since no fit of so fine a difference can be proved.
 OF_LENGTH, OF_SPREAD = 3e-15, 1e-11
 # If those columns are this close to dependent themselves, as the powers of a timestamp are, then
 # what sets the column apart may just have been rounded away.
