@@ -97,6 +97,16 @@ def test_threads_and_the_order_of_rows_change_no_bit(study, model):
     assert spec_of(study).recipe.learn(study.rows[::-1]) == model.encoder
 
 
+@pytest.mark.parametrize("negatives", [300, 400])
+def test_either_class_may_be_the_positive_one(study, negatives):
+    sides = [np.flatnonzero(study.rows.label == side) for side in (0, 1)]
+    rows = study.rows[np.r_[sides[0][:negatives], sides[1][:400]]]
+    one, other = (
+        train(spec_of(study), each) for each in (rows, replace(rows, label=1 - rows.label))
+    )
+    assert one.log_odds(rows.columns) == pytest.approx(-other.log_odds(rows.columns), abs=1e-2)
+
+
 def test_counts_are_repeats(study):
     rows, recipe = study.rows[:500], spec_of(study).recipe
     counts = np.random.default_rng(0).integers(0, 3, 500)

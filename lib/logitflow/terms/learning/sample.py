@@ -62,13 +62,13 @@ class Sample:
         return max(float(actual / (scores @ residuals)), 1.0)
 
 
-def _fingerprints(rows: Observations, training: Array) -> Array:
+def _fingerprints(rows: Observations, training: Array, classes: Array) -> Array:
     def seen_only(codes: Array) -> Array:  # what is held out must not shift the codes
         codes = codes[training]
         return (np.bincount(codes) > 0).cumsum()[codes]
 
     def parts() -> Iterator[Array]:
-        yield rows.positive[training]
+        yield classes
         yield from (column[training] for column in rows.columns.numbers.T)
         yield from map(seen_only, rows.columns.codes.T)
         if rows.group is not None:
@@ -87,6 +87,16 @@ def _fingerprints(rows: Observations, training: Array) -> Array:
     return mixed
 
 
+def _in_rarer_class(rows: Observations, training: Array, counts: Array) -> Array:
+    """Unlike `positive`, this does not depend on which class is called so."""
+    positive = rows.positive[training]
+    sizes = np.bincount(positive, counts, 2)
+    if sizes[0] == sizes[1]:  # the rows' own values break the tie
+        lots = _fingerprints(rows, training, np.zeros(len(training))) >> np.uint64(48)
+        sizes = np.bincount(positive, counts * lots, 2)
+    return positive == bool(sizes.argmin())
+
+
 def _thinned(counts: Array, positive: Array, most: int) -> Array:
     """About `most` observations, of which the rarer class has all that it can, up to half. Choosing
     rows by their class changes the intercept of a logistic model, and nothing else."""
@@ -100,7 +110,8 @@ def _thinned(counts: Array, positive: Array, most: int) -> Array:
 def draw_sample(inputs: Inputs, rows: Observations) -> Sample:
     all_counts = np.ones(len(rows)) if rows.count is None else rows.count.astype(float)
     training = np.flatnonzero(all_counts if rows.weight is None else all_counts * rows.weight)
-    _, firsts, places = np.unique(_fingerprints(rows, training), True, True)
+    classes = _in_rarer_class(rows, training, all_counts[training])
+    _, firsts, places = np.unique(_fingerprints(rows, training, classes), True, True)
     at, counts = training[firsts], np.bincount(places, all_counts[training])
     most = min(MOST_ROWS, MOST_CELLS // max(1, len(inputs.numeric) + len(inputs.categorical)))
     if len(at) > most:
