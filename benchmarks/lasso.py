@@ -165,7 +165,7 @@ def _times(X: Any, y: Array, entrants: Sequence[Entrant]) -> tuple[dict[str, flo
             if entrant.call(small, 4, WARM_UP_SECONDS) is not None:
                 times[entrant.name] = entrant.best_time(problem, optima, patience)
             patience = max(PATIENCE * times["newton"], LEAST_PATIENCE)
-    return times, np.count_nonzero(fits[-1].theta[1:]), patience
+    return times, int(np.count_nonzero(fits[-1].theta[1:])), patience
 
 
 def main(*numbers: str) -> None:

@@ -70,7 +70,7 @@ def scikit_learn(solver: str, X: Any, y: Any, lams: Any, tolerance: float) -> An
 
 
 def adelie(threads: int, X: Any, y: Any, lams: Any, tolerance: float) -> Any:
-    from adelie import glm, grpnet, matrix
+    from adelie import glm, grpnet, matrix  # type: ignore[import-not-found]
 
     state = grpnet(
         (matrix.sparse if sparse.issparse(X) else matrix.dense)(X, n_threads=threads),
