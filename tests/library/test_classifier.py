@@ -58,6 +58,34 @@ def test_the_polynomial_map_is_scikit_learns_model(weighting):
     np.testing.assert_allclose(found, wanted, atol=1e-6)
 
 
+def test_whole_class_weights_do_not_turn_noise_into_signal():
+    rng = np.random.default_rng(0)
+    noise, y = rng.normal(size=(400, 4)), rng.random(400) < 0.1
+    weights = np.where(y, 10, 1)
+    found = Classifier().fit(noise, y, weights).predict_proba(noise)[:, 1]
+    np.testing.assert_allclose(found, np.average(y, weights=weights), atol=1e-5)
+
+
+def test_a_table_of_frequencies_as_weights_is_its_observations():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.integers(0, 4, (3000, 3)), columns=["a", "b", "c"])
+    rows["y"] = rng.random(3000) < 0.2 + 0.15 * rows.a
+    cells = rows.value_counts().reset_index()
+    found = Classifier(features=["a", "b", "c"]).fit(cells, cells.y, cells["count"])
+    wanted = Classifier().fit(rows.drop(columns="y"), rows.y)
+    np.testing.assert_allclose(found.predict_proba(cells), wanted.predict_proba(cells), atol=1e-6)
+
+
+def test_an_unseen_level_is_a_typical_level_and_not_the_average_row():
+    rng = np.random.default_rng(0)
+    towns = pd.DataFrame({"town": rng.choice(["big", "east", "west"], 600, p=[0.8, 0.1, 0.1])})
+    y = rng.random(600) < np.where(towns.town == "big", 0.1, 0.7)
+    model = Classifier().fit(towns, y).model_
+    found = model.score(pd.DataFrame({"town": ["big", "east", "west", "new"]}), explain=True)
+    assert found.log_odds[3] == pytest.approx(found.log_odds[:3].mean(), abs=1e-4)
+    assert found.note[3].endswith("a typical level")
+
+
 def test_columns_are_found_by_name_in_any_kind_of_frame(fitted, tmp_path):
     wanted = fitted.predict_proba(X)
     fitted.save(tmp_path / "model.json")
@@ -121,6 +149,7 @@ def test_in_scikit_learns_searches():
         ({"map": "trees"}, {}, "map must be learned or polynomial"),
         ({"degree": 2}, {}, "degree is for map='polynomial'"),
         ({}, {"y": Y.map({"yes": 1, "no": "0"})}, "mixes words and numbers"),
+        ({"pairs": [0, 1]}, {}, "two different columns"),
         ({"lam": 0}, {}, "above 0"),
         ({"threshold": 50}, {}, "threshold must be"),
         ({"solver": "lbfgs"}, {}, "solver must be"),

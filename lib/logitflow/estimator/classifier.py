@@ -25,6 +25,7 @@ from logitflow.estimator.arguments import (
     positive_place,
     read_arguments,
     two_classes,
+    with_copies_grouped,
 )
 from logitflow.models.new_rows import Scores
 from logitflow.models.training import ModelSpec, train
@@ -193,6 +194,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             sample_weight,
             groups,
         )
+        if self.map == "learned" and self.count is None and self.group is not False:
+            dataset = with_copies_grouped(dataset)
         self.model_ = train(self._model_spec(dataset), dataset.train)
         self.classes_, self.notes_ = classes, dataset.description.notes
         self.n_features_in_, self.n_iter_ = len(columns), self.model_.saved.iterations

@@ -58,7 +58,7 @@ def _unseen_note(model: Model, test: Observations) -> str | None:
         return None
     return (
         f"Test rows with a category unseen in training ({counted(test.total(unseen), 'row')}) are "
-        "given that column's average effect."
+        "given that column's average effect or, by the learned map, a typical level's."
     )
 
 

@@ -148,7 +148,8 @@ class Effects(Tabulated, frozen=True, tag="effects"):
         return self.axis.nodes(inputs) == len(self.levels)
 
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
-        yield unseen_remark(self.axis.column, inputs, self.unseen(inputs))
+        action = "given the effect of a typical level"
+        yield unseen_remark(self.axis.column, inputs, self.unseen(inputs), action)
 
     @property
     def exported_names(self) -> list[str]:

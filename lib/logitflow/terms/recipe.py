@@ -83,7 +83,7 @@ class Recipe:
         features = {fold_case(name): name for name in self.numeric + self.categorical}
         pairs = {}
         for pair in self.pairs or []:
-            folded = [] if isinstance(pair, str) else [fold_case(str(name)) for name in pair]
+            folded = [] if np.isscalar(pair) else [fold_case(str(name)) for name in pair or []]
             if not len(folded) == len(set(folded)) == 2:
                 raise InputError(f"`pairs` has {pair!r}. Each needs two different columns.")
             for name, key in zip(pair, folded, strict=True):
