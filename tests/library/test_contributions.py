@@ -50,7 +50,7 @@ def test_all_effects_add_up_and_the_largest_are_named(tmp_path, monkeypatch):
     monkeypatch.setattr(contributions, "LARGEST", 99)
     monkeypatch.setattr(contributions, "BLOCK_CELLS", 100)
     every = model.score(new, explain=True)
-    assert len(set(every.filter(like="term_").iloc[0])) == 8  # 4 columns, 3 pairs and a triple
+    assert len(set(every.filter(like="term_").iloc[0])) == 7  # 4 columns and 3 pairs
     assert "dose × flag" in set(every.filter(like="term_").iloc[0])
     assert (np.diff(every.filter(like="contribution_").abs(), axis=1) <= 0).all()
     for scored in (few, every):

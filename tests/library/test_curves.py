@@ -48,12 +48,24 @@ def test_the_table_adds_up_to_the_model_and_its_band_holds_the_truth(tmp_path):
     total = age.log_odds[:18].to_numpy() + pair.log_odds + logit(model.predict_proba(frame)).mean()
     total += new.dose.map(dose.set_index("value").log_odds)
     total += new.town.map(town.set_index("value").log_odds)
-    assert total.to_numpy() == pytest.approx(logit(model.predict_proba(new)))
+    assert total.to_numpy() == pytest.approx(logit(model.predict_proba(new)), abs=0.15)
     truth = np.nan_to_num(np.sin(years / 8), nan=1.5) - np.sin(frame.age / 8).fillna(1.5).mean()
     assert ((age.low < truth) & (truth < age.high)).mean() > 0.85
     assert (age.high - age.low).median() < 0.6
     draw_curves(tmp_path / "curves.png", "d", "yes", shapes)
     assert Image.open(tmp_path / "curves.png").height > 700
+
+
+def test_a_column_that_acts_with_others_has_its_partial_dependence_as_its_curve(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 10, (4000, 3)), columns=list("abc"))
+    frame["y"] = draw(rng, 5.0 * (frame > 2).all(axis=1) - 2.5)
+    model, shapes = learned(tmp_path, frame, group="false")
+    curve = pd.DataFrame(points(shapes)).query("term == 'a'")
+    means = np.array([logit(model.predict_proba(frame.assign(a=a))).mean() for a in range(10)])
+    assert np.ptp(means) > 2
+    expected = means - np.average(means, weights=curve.rows)
+    assert curve.log_odds.to_numpy() == pytest.approx(expected, abs=0.15)
 
 
 @pytest.mark.parametrize("keys", [{}, {"group": "g"}, {"weight": "w"}])

@@ -1,10 +1,17 @@
-"""The effect of each column, and of each pair, at values that the training rows have."""
+"""The effect of each column, and of each pair, at values that the training rows have.
 
+A column may act mostly together with others. So its curve is its partial dependence: the model's
+log odds with the column set to a value, averaged over the training rows' other columns.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from functools import cache
+from itertools import combinations, product
+from math import prod
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,17 +23,20 @@ from logitflow.data.columns import Columns
 from logitflow.data.observations import Observations
 from logitflow.evaluation.effect_sizes import effect_sizes
 from logitflow.evaluation.uncertainty import Uncertainty
-from logitflow.models.contributions import Explainer
 from logitflow.models.model import Model
 from logitflow.models.training import objective_of
 from logitflow.runtime import tick
 from logitflow.terms.base import Inputs
-from logitflow.terms.effects import Effect
+from logitflow.terms.effects import Effect, effects_of
 
 EMPTY = "(empty)"
 CURVE_STEPS = 96  # evenly over most of a number's range, and half as many again by rank
 PAIR_STEPS = 12  # on each side of a pair
 TAIL = 0.01
+MOST_PAIRS = 12
+BACKGROUND_ROWS = 100, 1_000  # that stand for the other columns: fewer, the more effects there are
+BACKGROUND_BUDGET = 50_000  # rows x effects
+MOST_CROSSED = 500_000  # values x rows; a category with very many levels gets fewer rows
 _Z95 = NormalDist().inv_cdf(0.975)
 
 Value = float | str  # a number, a level, or EMPTY for a number's gap
@@ -55,7 +65,6 @@ class Shape:
 class Shapes:
     lam: float
     shapes: list[Shape]  # the largest first
-    higher: list[str]  # the effects of three or more columns, which have no picture
 
 
 class _Grid(NamedTuple):
@@ -95,18 +104,62 @@ def _level_grid(name: str, codes: Array, levels: list[str], counts: Array, is_fi
     return _Grid(side, chosen, places[codes])
 
 
-def _combinations(grids: list[_Grid], training: Inputs) -> Inputs:
-    """A row for each combination of the grids' values, with just their columns."""
-    meshes = np.meshgrid(*(grid.cells for grid in grids), indexing="ij")
-    cells = {grid.side.column: mesh.ravel() for grid, mesh in zip(grids, meshes, strict=True)}
-    numeric = [name for name in cells if name in training.numeric]
-    categorical = [name for name in cells if name in training.categorical]
+def _crossed(grids: list[_Grid], others: list[str], background: Inputs) -> Inputs:
+    """Each combination of the grids' values, with the `others` columns of each background row."""
+    axes = [grid.cells for grid in grids] + [np.arange(len(background) if others else 1)]
+    *meshes, rows = (mesh.ravel() for mesh in np.meshgrid(*axes, indexing="ij"))
+    cells = {grid.side.column: mesh for grid, mesh in zip(grids, meshes, strict=True)}
+    for name in others:
+        is_number = name in background.numeric
+        cells[name] = (background.number(name) if is_number else background.category(name)[0])[rows]
+    numeric = [name for name in cells if name in background.numeric]
+    categorical = [name for name in cells if name in background.categorical]
     numbers, codes = (
-        np.array([cells[name] for name in names], dtype).reshape(-1, meshes[0].size).T
+        np.array([cells[name] for name in names], dtype).reshape(-1, len(rows)).T
         for names, dtype in ((numeric, float), (categorical, int))
     )
-    levels = [training.category(name)[1] for name in categorical]
+    levels = [background.category(name)[1] for name in categorical]
     return Inputs.of(Columns(numbers, codes, levels), numeric, categorical)
+
+
+def _average_basis(effects: list[Effect], grids: list[_Grid], background: Inputs) -> Any:
+    """The effects' columns at each combination of the grids' values, averaged over the rest."""
+    fixed, count = {grid.side.column for grid in grids}, prod(len(grid.cells) for grid in grids)
+    background = background[:: -(-count * len(background) // MOST_CROSSED)]
+    parts: list[Any] = [sparse.csr_array((count, 0))]
+    for effect in effects:
+        tick()
+        others = [name for name in effect.columns if name not in fixed]
+        inputs = _crossed(grids, others, background)
+        for term in (term for term, _ in effect.pieces if term.width):
+            values = term.block(inputs).matrix()
+            if others:
+                share = np.full(len(background), 1 / len(background))
+                values = np.einsum("r,crw->cw", share, values.reshape(count, -1, term.width))
+            parts.append(sparse.csr_array(values))
+    return sparse.hstack(parts, "csr")
+
+
+def _interaction(basis: Array, rows: Array) -> Array:
+    """A pair's basis less what each side gives alone, which the two curves show."""
+    table = basis.reshape(*rows.shape, -1)
+    first, second = (rows.sum(axis=axis) / (rows.sum() or 1.0) for axis in (1, 0))
+    table = table - np.einsum("i,ijw->jw", first, table)
+    table = table - np.einsum("j,ijw->iw", second, table)[:, None]
+    return np.asarray(table.reshape(basis.shape))
+
+
+def _subjects(
+    effects: list[Effect], sizes: dict[str, float]
+) -> dict[tuple[str, ...], list[Effect]]:
+    """Every column and the leading pairs, each with the effects that depend on it."""
+    found = defaultdict(list)
+    for effect in effects:
+        for columns in (*combinations(effect.columns, 1), *combinations(effect.columns, 2)):
+            found[columns].append(effect)
+    pairs = [columns for columns in found if len(columns) == 2]
+    pairs.sort(key=lambda pair: -sum(sizes[effect.name] for effect in found[pair]))
+    return {columns: each for columns, each in found.items() if columns not in pairs[MOST_PAIRS:]}
 
 
 def _rows_near(grids: list[_Grid], counts: Array) -> Array:
@@ -118,48 +171,44 @@ def _rows_near(grids: list[_Grid], counts: Array) -> Array:
 
 def find_shapes(model: Model, design: Design, rows: Observations) -> Shapes:
     """`design` is the model's over its training `rows`."""
-    explainer, training = Explainer(model.saved), model.encoder.inputs(rows.columns)
+    effects, training = effects_of(model.encoder), model.encoder.inputs(rows.columns)
     counts = np.ones(len(rows)) if rows.count is None else rows.count.astype(float)
-    objective, means = objective_of(rows, design, model.saved.lam), np.array(model.saved.means)
-    positions = [effect.positions for effect in explainer.effects]
-    uncertainty = Uncertainty(objective, rows, model.theta, positions)
-    sizes, known = effect_sizes(model, rows), dict[tuple[str, bool], _Grid]()
+    objective = objective_of(rows, design, model.saved.lam)
+    uncertainty = Uncertainty(objective, rows, model.theta, [each.positions for each in effects])
+    weights = counts if objective.weights is None else objective.weights
+    joint = sum(len(effect.columns) for effect in effects if len(effect.columns) > 1)
+    size = int(np.clip(BACKGROUND_BUDGET // (joint + 1), *BACKGROUND_ROWS))
+    drawn = np.random.default_rng(0).permutation(len(rows))  # lest the rows' order have a period
+    background = model.encoder.inputs(rows.columns[drawn[evenly_drawn(weights[drawn], size)]])
 
+    @cache
     def grid(name: str, is_fine: bool) -> _Grid:
-        if (name, is_fine) not in known:
-            known[name, is_fine] = (
-                _number_grid(name, training.number(name), counts, is_fine)
-                if name in training.numeric
-                else _level_grid(name, *training.category(name), counts, is_fine)
-            )
-        return known[name, is_fine]
+        if name in training.numeric:
+            return _number_grid(name, training.number(name), counts, is_fine)
+        return _level_grid(name, *training.category(name), counts, is_fine)
 
-    def shape(effect: Effect, average: float) -> Shape:
-        tick()
-        grids = [grid(name, len(effect.columns) == 1) for name in effect.columns]
-        inputs, at = _combinations(grids, training), effect.positions
-        errors = np.zeros(len(inputs))
-        if blocks := [term.block(inputs) for term, _ in effect.pieces if term.width]:
-            basis = sparse.hstack([sparse.csr_array(each.matrix()) for each in blocks], "csr")
-            errors = uncertainty.std_errors(at, basis, means[at])
+    def shape(columns: tuple[str, ...], readers: list[Effect]) -> Shape:
+        grids = [grid(name, len(columns) == 1) for name in columns]
+        at = np.concatenate([effect.positions for effect in readers])
+        basis, near = _average_basis(readers, grids, background), _rows_near(grids, weights)
+        shares = near / (near.sum() or 1.0)
+        if len(grids) == 2 and len(at):
+            table = near.reshape(len(grids[0].cells), -1)
+            basis = sparse.csr_array(_interaction(basis.toarray(), table))
+        means = basis.T @ shares
+        log_odds = basis @ model.theta[at] - (means * model.theta[at]).sum()
         return Shape(
-            effect.name,
-            sizes[effect.name],
+            " × ".join(columns),
+            float(np.sqrt((shares * log_odds**2).sum())),
             [each.side for each in grids],
-            (effect.log_odds(model.theta, inputs) - average).tolist(),
-            (_Z95 * errors).tolist(),
+            log_odds.tolist(),
+            (_Z95 * uncertainty.std_errors(at, basis, means)).tolist(),
             _rows_near(grids, counts).tolist(),
         )
 
-    effects = sorted(
-        zip(explainer.effects, explainer.averages, strict=True),
-        key=lambda pair: -sizes[pair[0].name],
-    )
-    return Shapes(
-        model.saved.lam,
-        [shape(effect, average) for effect, average in effects if len(effect.columns) <= 2],
-        [effect.name for effect, _ in effects if len(effect.columns) > 2],
-    )
+    subjects = _subjects(effects, effect_sizes(model, rows))
+    shapes = [shape(columns, readers) for columns, readers in subjects.items()]
+    return Shapes(model.saved.lam, sorted(shapes, key=lambda each: -each.size))
 
 
 class Point(NamedTuple):

@@ -196,11 +196,6 @@ def draw_curves(path: Path, dataset: str, positive: str, found: Shapes) -> None:
             _draw_pair(
                 page, at % ACROSS * WIDTH, pairs_top - (at // ACROSS + 1) * PAIR_HEIGHT, shape
             )
-        notes = []
         if used and (smaller := len(found.shapes) - len(singles) - len(pairs)):
-            notes.append(f"curves.csv also has {counted(smaller, 'smaller effect')}.")
-        if found.higher:
-            notes.append(
-                f"Not drawn: {counted(len(found.higher), 'effect')} of three or more columns."
-            )
-        page.text(0.14, 0.12, " ".join(notes), size=8.5, color=GREY)
+            more = f"curves.csv also has {counted(smaller, 'smaller effect')}."
+            page.text(0.14, 0.12, more, size=8.5, color=GREY)

@@ -22,21 +22,29 @@ class Explainer:
         products = self._theta * (0.0 if saved.means is None else np.array(saved.means))
         self.averages = np.array([products[each.positions].sum() for each in self.effects])
         self.baseline = float(self._theta[0] + self.averages.sum())
+        self._named = [each for each in self.effects if len(each.columns) <= 2]
+        self._places = {each.columns: at for at, each in enumerate(self._named)}
 
     def contributions(self, inputs: Inputs) -> Array:
-        """rows x effects."""
-        table = np.empty((len(inputs), len(self.effects)))
-        for at, effect in enumerate(self.effects):
-            table[:, at] = effect.log_odds(self._theta, inputs) - self.averages[at]
+        """rows x the columns and pairs. Effects of more columns can be many and small, and would
+        hide in the rest, so each is shared equally among its columns."""
+        table = np.zeros((len(inputs), len(self._named)), order="F")
+        for effect, average in zip(self.effects, self.averages, strict=True):
+            owners = [effect.columns]
+            if effect.columns not in self._places:
+                owners = [(name,) for name in effect.columns]
+            share = (effect.log_odds(self._theta, inputs) - average) / len(owners)
+            for owner in owners:
+                table[:, self._places[owner]] += share
         return table
 
     def in_parts(self, columns: Columns) -> Sequence[slice]:
         """Ranges of rows whose contributions fit in a few tens of MB."""
-        return slices(len(columns), 8 * BLOCK_CELLS // (len(self.effects) + 8))
+        return slices(len(columns), 8 * BLOCK_CELLS // (len(self._named) + 8))
 
     def table(self, columns: Columns, log_odds: Array) -> dict[str, Array]:
         """The columns of `--explain`: baseline + contributions + rest = log_odds."""
-        inputs, count = self._encoder.inputs(columns), min(LARGEST, len(self.effects))
+        inputs, count = self._encoder.inputs(columns), min(LARGEST, len(self._named))
         which, amounts = np.empty((count, len(columns)), int), np.empty((count, len(columns)))
 
         def fill(rows: slice) -> None:
@@ -50,13 +58,13 @@ class Explainer:
         parallel_map(fill, self.in_parts(columns))
         unscored = ~np.isfinite(log_odds)
         which[:, unscored], amounts[:, unscored] = -1, np.nan
-        names = np.array([*(effect.name for effect in self.effects), None], object)
+        names = np.array([*(effect.name for effect in self._named), None], object)
         baseline = np.where(unscored, np.nan, self.baseline)
         found = {"log_odds": log_odds, "baseline": baseline}
         for rank in range(count):
             found[f"term_{rank + 1}"] = names[which[rank]]
             found[f"contribution_{rank + 1}"] = amounts[rank]
         rest = log_odds - baseline - amounts.sum(axis=0)
-        if count == len(self.effects):  # nothing is left but rounding
+        if count == len(self._named):  # nothing is left but rounding
             rest[~unscored] = 0.0
         return found | {"rest": rest}
