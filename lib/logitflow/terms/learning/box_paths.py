@@ -24,7 +24,7 @@ ENOUGH_ASIDE = 2_000  # rows; once so many have been set aside, no more paths ar
 THRESHOLDS = 3.0 * 0.72 ** np.arange(8)
 RIDGE = 1.0  # beside the lasso, so that boxes that are much alike share an effect
 STEPS = 60  # of the lasso's solver for each threshold, from the last one's solution
-SURE = 1.0  # standard errors by which boxes must help the rows set aside
+SURE = 2.0  # standard errors by which boxes must help the rows set aside
 
 
 def _lasso(hessian: Array, target: Array, prices: Array, start: Array) -> Array:
