@@ -83,6 +83,22 @@ def test_a_temporary_data_file_and_a_rule_of_the_users_that_fails(own):
     assert not own.files()
 
 
+def test_the_pipeline_joins_a_run_after_a_checkpoint_of_the_users(own):
+    rules = """
+def summary(_):
+    checkpoints.clean.get()
+    return "results/churn/data.json"
+
+rule late:
+    input: summary
+"""
+    write(own, "Snakefile", BEFORE_AND_AFTER.replace("rule clean", "checkpoint clean") + rules)
+    write(own, "config.yaml", CONFIG)
+    own.table("data/export.csv", customers())
+    own.run("late")
+    assert "churn/data.json" in own.files()
+
+
 def test_two_modules_with_their_own_config_names_and_folders(own):
     second = """
 module other:

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from helpers import Project, differences, points
+from logitflow.pipeline.config import load_config
 
 MODEL = "d/lambda_1/newton/model.json"
 
@@ -77,6 +78,34 @@ def test_a_summary_of_the_users_own_is_kept_and_results_picks_another_folder(fin
     assert finished.contents() == {"summary.csv": b"mine"}
 
 
+@pytest.mark.parametrize("option", ["--delete-all-output", "--touch"])
+def test_no_option_deletes_or_adopts_a_file_of_the_users(project, option):
+    project.table("t.csv", points())
+    configure(project)
+    project.results.mkdir()
+    (project.results / "summary.csv").write_text("mine")
+    assert "results/summary.csv. Move it away" in project.run(option, passes=False)
+    assert project.contents() == {"summary.csv": b"mine"}
+
+
+def test_a_run_with_nothing_to_do_leaves_nothing_stale(finished):
+    configure(finished, lambdas=[2])
+    assert "Nothing to be done" in finished.run("results/d/features.json")
+    assert set(finished.files()) == {"d/data.json", "d/data.png", "d/features.json"}
+
+
+def test_new_data_is_noticed_by_its_date_where_params_do_not_count(finished):
+    finished.table("t.csv", points(rows=40))
+    finished.run("results/d/features.json", "--rerun-triggers", "mtime")
+    assert finished.json("d/features.json")["rows"] == 40
+
+
+def test_results_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    config = load_config(module={"results": "~/fits", "datasets": {"d": {"path": "t.csv"}}})
+    assert config.results == str(tmp_path / "fits")
+
+
 def test_results_whose_receipts_are_lost_are_still_ours(finished, original):
     shutil.rmtree(finished.results / ".work")
     finished.run()
@@ -113,6 +142,25 @@ rule replace:
     assert not project.files()
     project.run()
     assert not differences(project.contents(), original.contents())
+
+
+def test_data_replaced_while_it_is_read(project):
+    (project.folder / "Snakefile").write_text(f"""
+include: "{project.checkout}/Snakefile"
+
+import shutil
+from logitflow.steps import load
+
+read = load.load_dataset
+load.load_dataset = lambda spec: (read(spec), shutil.copy2("new.csv", "t.csv"))[0]
+""")
+    configure(project)
+    project.table("t.csv", points())
+    project.table("new.csv", points(5))
+    own = ("--snakefile", project.folder / "Snakefile", "--workflow-profile", "profiles/default")
+    output = project.run("results/d/data.json", *own, passes=False)
+    assert "its data changed while it was being read" in output
+    assert not project.files()
 
 
 def test_data_files_that_snakemake_cannot_take_as_inputs(finished):

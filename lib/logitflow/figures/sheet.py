@@ -140,7 +140,12 @@ def sheet(path: Path, width: float, height: float, words: Iterable[str]) -> Iter
     drawn = (each for axes in page.figure.axes for each in axes.collections)
     is_shaded = any(isinstance(each, ContourSet | PolyCollection) for each in drawn)
     method = Image.Quantize.MEDIANCUT if is_shaded else Image.Quantize.FASTOCTREE
-    image.quantize(method=method).save(path, "PNG", dpi=(DPI, DPI))
+    image = image.quantize(method=method)
+    # The octree averages the paper's white with its neighbours.
+    palette = np.reshape(image.getpalette() or [], (-1, 3))
+    palette[np.asarray(image)[0, 0]] = 255
+    image.putpalette(palette.ravel().tolist())
+    image.save(path, "PNG", dpi=(DPI, DPI))
 
 
 def power_of_ten(exponent: int) -> str:

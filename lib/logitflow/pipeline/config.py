@@ -114,7 +114,7 @@ def _located(
 
 
 def _results(document: Document) -> str:
-    return os.path.normpath(document.values.get("results", "results"))
+    return os.path.normpath(os.path.expanduser(document.values.get("results", "results")))
 
 
 def _dataset(document: Document, name: str, prefixed: Callable[[str], str]) -> dict[str, Any]:

@@ -54,12 +54,14 @@ def calm_down(logger: logging.Logger, rules: Collection[str]) -> None:
             handler.addFilter(is_shown)
 
 
-def before_next_job(logger: logging.Logger, action: Callable[[], None]) -> None:
-    """Snakemake's log events tell when jobs start. `onstart` is the user's, and not in modules."""
+def once_planned(logger: logging.Logger, action: Callable[[], None]) -> None:
+    """Act before the first job, or on finding that there is none. Snakemake's log tells when:
+    `onstart` is the user's, and runs neither in modules nor without jobs."""
     waiting = [action]
 
     def listen(record: logging.LogRecord) -> bool:
-        if waiting and str(getattr(record, "event", "")) in ("run_info", "job_started"):
+        is_starting = str(getattr(record, "event", "")) in ("run_info", "job_started")
+        if waiting and (is_starting or str(record.msg).startswith("Nothing to be done")):
             waiting.pop()()
         return True
 

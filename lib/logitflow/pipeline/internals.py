@@ -51,6 +51,11 @@ def keeps_going(workflow: Any) -> bool:
     return workflow.execution_settings.keep_going
 
 
+@_or_else(True)
+def compares_params(workflow: Any) -> bool:
+    return any(trigger.name == "PARAMS" for trigger in workflow.rerun_triggers)
+
+
 @_or_else(str)
 def prefixer(workflow: Any) -> Callable[[str], str]:
     """What the current module's `prefix` does to a path."""
@@ -104,6 +109,7 @@ def settle_threads(workflow: Any) -> bool:
 def lift_rate_limit(workflow: Any) -> None:
     """It spares a cluster's queue. Locally it costs a second, and no option turns it off."""
     if workflow.local_exec:
+        workflow.scheduler.resources["_job_count"] = sys.maxsize  # set if a user's job has run
         workflow.scheduler.job_rate_limiter = None
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from logitflow.errors import InputError
 from logitflow.pipeline.console import Throttle, say
-from logitflow.runtime import blas_libraries, running
+from logitflow.runtime import running
 from logitflow.steps.job import ExplainedError, Job
 
 _interrupted = threading.Event()
@@ -23,13 +23,7 @@ _importing = threading.Lock()  # libraries with circular imports break if two th
 _painters: ProcessPoolExecutor | None = None
 
 
-def get_ready() -> None:
-    """In the main thread, before any job."""
-    blas_libraries()  # this search can deadlock with another thread's import of a C extension
-    _listen_for_interrupt()
-
-
-def _listen_for_interrupt() -> None:
+def listen_for_interrupt() -> None:
     """Ctrl-C reaches the main thread only, so pass it on to the jobs' threads."""
 
     def interrupt(*_: object) -> None:

@@ -103,11 +103,12 @@ class Pipeline:
 
     def given(self, files: Iterable[Mapping[str, str] | None]) -> list[str]:
         """The user's files as inputs. Their digests are params, so dates count only for a file
-        that a rule makes. Snakemake fails on one that is missing, dated in the future or named
-        like a wildcard, so that is left to its digest and its step."""
+        that a rule makes, or where params do not. Snakemake fails on one that is missing, dated in
+        the future or named like a wildcard, so that is left to its digest and its step."""
+        by_date = not internals.compares_params(self._workflow)
         paths = [file["path"] for file in files if file]
         return [
-            local(path) if self._is_made(path) else ancient(local(path))
+            local(path) if by_date or self._is_made(path) else ancient(local(path))
             for path in paths
             if set("{<").isdisjoint(path) and (self._is_made(path) or _is_past(path))
         ]
@@ -119,13 +120,15 @@ class Pipeline:
         try:
             if mode == "job":
                 self._folder.check_config(digest(self.config.written))
-                job.get_ready()
+                job.listen_for_interrupt()
+                return
             if mode in ("run", "touch"):
                 self._folder.lock(digest(self.config.written))
                 action = self._start if mode == "run" else self._folder.touch
-                console.before_next_job(logger, action)
+                console.once_planned(logger, action)
+            # In every mode: --delete-all-output would remove a user's file, and --touch adopt it.
+            unseen = self._folder.inspect(partial(internals.recorded_params, self._workflow))
             if mode in ("run", "dry"):
-                unseen = self._folder.inspect(partial(internals.recorded_params, self._workflow))
                 internals.force(self._workflow, unseen)
         except (InputError, OSError) as error:
             raise _stop(error) from None
@@ -140,7 +143,8 @@ class Pipeline:
         if self._in_process:
             figures = sum(due and path.endswith(".png") for path, due in (planned or {}).items())
             job.start_painters(min(internals.cores(self._workflow), figures // FIGURES_PER_PAINTER))
-        job.get_ready()
+        if planned is None or any(planned.values()):
+            job.listen_for_interrupt()
 
     def run(
         self,
