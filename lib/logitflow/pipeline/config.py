@@ -116,7 +116,7 @@ def _located(
 
 
 def _results(document: Document) -> str:
-    return os.path.normpath(document.values.get("results", "results"))
+    return os.path.normpath(os.path.expanduser(document.values.get("results", "results")))
 
 
 def _defaults_of_map(document: Document, keys: Keys, own: Mapping[str, Any]) -> dict[str, Any]:
