@@ -71,6 +71,17 @@ def test_it_closes_most_of_the_gap_between_a_line_and_the_truth(study, model):
     assert {"a", "d", "e"} in [set(term.numeric) for term in terms if isinstance(term, Boxes)]
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_signal_in_under_a_hundredth_of_the_rows_is_not_cut_off(tmp_path, sign):
+    rng = np.random.default_rng(0)
+    tries = np.r_[rng.integers(0, 2, 6000), np.arange(2, 52)]
+    y = rng.random(len(tries)) < np.where(tries > 1, 0.9, 0.02)
+    model = fitted(tmp_path, pd.DataFrame({"x": sign * tries, "y": y.astype(int)}))
+    usual, extreme = model.predict_proba(pd.DataFrame({"x": [sign, sign * 30]}))
+    assert usual < 0.03
+    assert extreme > 0.7
+
+
 def test_both_solvers_and_both_kinds_of_block_prove_the_same_optimum(study, model, monkeypatch):
     monkeypatch.setattr(designs, "MOST_WRITTEN_OUT", 0)
     encoded = designs.encode(model.encoder, study.rows.columns)

@@ -13,6 +13,9 @@ from logitflow.terms.learning.sample import Sample
 
 NODES = 32  # the most knots of a number, and levels of a category in a pair or box
 TAIL = 0.01  # the share at each end of a number beyond which its curve is flat
+# Unless the label changes in a tail: by this odds ratio, with this G statistic (five sigma).
+TELLING_ODDS, TELLING_G = 10.0, 25.0
+FAR_TAIL = 0.001  # then this takes its place
 # The most that a line and a shape may span. Were all given a variance of 1, a column that is
 # nearly constant would be expected to have huge effects at its rare values.
 LINE_SPAN, SHAPE_SPAN = 4.0, 2.5
@@ -55,6 +58,20 @@ def _components(covariance: Array, mass: Array) -> Array:
     return (shapes * min(1, SHAPE_SPAN / np.ptp(shapes[:, 0]))).round(DECIMALS)
 
 
+def _tail(classes: Array) -> float:
+    """`classes` is 2 x values, from one end inwards: the weight of each class. The tail's label
+    is set against that of the next rows, so that a steady trend does not count."""
+    passed = classes.cumsum(axis=1)
+    shares = passed.sum(axis=0) / passed[:, -1].sum()
+    edge, beyond = np.searchsorted(shares, [TAIL, 3 * TAIL])
+    if not edge:
+        return TAIL
+    cells = np.array([passed[:, edge - 1], passed[:, beyond] - passed[:, edge - 1]]) + 0.5
+    odds, expected = cells[:, 0] / cells[:, 1], np.outer(cells.sum(1), cells.sum(0)) / cells.sum()
+    is_sure = 2 * (cells * np.log(cells / expected)).sum() > TELLING_G
+    return FAR_TAIL if is_sure and odds.max() > TELLING_ODDS * odds.min() else TAIL
+
+
 def place_knots(name: str, sample: Sample, most: int) -> Array:
     """Every value, or else quantiles."""
     values = sample.inputs.contiguous(name)
@@ -71,7 +88,9 @@ def place_knots(name: str, sample: Sample, most: int) -> Array:
     # A value that many rows share, as 0 often is, must leave knots for the others.
     sizes = np.diff(shares, prepend=0.0).clip(max=2 / most)
     ranks = (sizes.cumsum() - sizes / 2) / sizes.sum()
-    first, last = np.searchsorted(shares, [TAIL, 1 - TAIL])
+    classes = np.bincount(2 * places + sample.positive[known], weights, 2 * len(distinct))
+    classes = classes.reshape(-1, 2).T
+    first, last = np.searchsorted(shares, [_tail(classes), 1 - _tail(classes[:, ::-1])])
     first, last = (first, last) if first < last else (0, len(distinct) - 1)
     wanted = np.linspace(ranks[first], ranks[last], most)
     return distinct[np.unique(np.searchsorted(ranks, wanted))]
