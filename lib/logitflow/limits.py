@@ -19,7 +19,7 @@ def check_rows(path: object, rows: int) -> None:
         raise InputError(f"{path} has more than the limit of {ROWS:,} rows. Use a sample of them.")
 
 
-def check_unpenalised(lam: float, rows: int, terms: int) -> None:
+def check_unpenalised(lam: float, terms: int) -> None:
     if lam == 0 and terms > FACTORED_TERMS:
         raise InputError(
             f"λ = 0 is limited to {FACTORED_TERMS:,} terms, and the model has {terms:,}. "

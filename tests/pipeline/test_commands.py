@@ -184,7 +184,7 @@ def test_a_value_in_another_unit_gets_a_note(model):
 
 
 def test_init_can_be_told_which_columns_are_categories(tmp_path):
-    points().assign(kids=["0", "1", "2", "many"] * 15).to_csv(tmp_path / "t.csv", index=False)
+    points().assign(kids=["0", "1", "2", "K"] * 15).to_csv(tmp_path / "t.csv", index=False)
     arguments = ["logitflow", "init", tmp_path / "t.csv", "--label", "y", "--dir", tmp_path / "p"]
     assert "`--categorical`" in command(*arguments).stderr
     assert command(*arguments, "--categorical", "kids", "--exclude", "b").returncode == 0

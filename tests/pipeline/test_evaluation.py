@@ -235,7 +235,7 @@ def test_a_separated_fit_does_not_leak_into_its_folds(project):
 
 
 def test_the_lasso_passes_its_checks_where_twins_leave_its_optimum_not_unique(run):
-    checks = run.json("results/checks.json")["checks"]
+    checks = run.json("checks.json")["checks"]
     agreed = [each for each in checks if each["dataset"] == "lasso" and "agree" in each["check"]]
     assert [each["passed"] for each in agreed] == [True] * 4
     for solver in ("newton", "bfgs"):

@@ -13,7 +13,7 @@ BAR = 0.24  # inches
 _KINDS = {
     "up": (POSITIVE, "higher: more likely"),
     "down": (NEGATIVE, "higher: less likely"),
-    "mixed": ("#8e6bb0", "no one direction"),
+    "mixed": ("#7b3cb5", "no one direction"),
     "by level": ("#0a8a66", "depends on the level"),
 }
 

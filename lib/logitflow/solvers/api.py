@@ -104,9 +104,7 @@ def fit_path(
         raise InputError(f"lams must be a list of numbers, but is {lams!r}")
     penalties = [arrays.as_penalty(lam) for lam in lams]
     objective = _objective(X, y, 0.0, weights, offset, l1_ratio)
-    limits.check_unpenalised(
-        min(penalties, default=1.0), len(objective.design), objective.design.size - 1
-    )
+    limits.check_unpenalised(min(penalties, default=1.0), objective.design.size - 1)
     fitter = _fitter(objective, solver, tolerance, max_iter)
     results = {lam: fitter.fit(lam) for lam in sorted(set(penalties), reverse=True)}
     return [results[lam] for lam in penalties]

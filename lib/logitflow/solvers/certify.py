@@ -14,7 +14,7 @@ from logitflow.solvers.separation import hidden_separation
 
 def certificate(objective: Objective, theta: Array) -> Certificate:
     design = objective.design
-    limits.check_unpenalised(objective.lam, len(design), design.size - 1)
+    limits.check_unpenalised(objective.lam, design.size - 1)
     point = replace(objective, precise=True).evaluate(theta)
     if objective.l1:
         gap = gap_at(objective, point)

@@ -56,7 +56,7 @@ class Fitter:
     def fit(self, lam: float, start: Start | None = None) -> FitResult:
         if lam * self.objective.l1_ratio:
             return self._lasso.fit(lam)
-        limits.check_unpenalised(lam, len(self.objective.design), self.objective.design.size - 1)
+        limits.check_unpenalised(lam, self.objective.design.size - 1)
         results = []
         for result in self._attempts(lam, start):
             if result.status in PROVED:
