@@ -239,5 +239,5 @@ def test_the_lasso_passes_its_checks_where_twins_leave_its_optimum_not_unique(ru
     agreed = [each for each in checks if each["dataset"] == "lasso" and "agree" in each["check"]]
     assert [each["passed"] for each in agreed] == [True] * 4
     for solver in ("newton", "bfgs"):
-        saved = run.json(f"results/lasso/lambda_100/{solver}/model.json")
+        saved = run.json(f"lasso/lambda_100/{solver}/model.json")
         assert (saved["l1_ratio"], saved["theta"][1:]) == (1, [0, 0, 0])
