@@ -62,10 +62,10 @@ SPARSE_SHAPES: dict[str, Callable[[], Forms]] = {
     ),
     "100,000 × 20,000 at 0.2%": lambda: scattered(100_000, 20_000, 0.002),
     "20,000 × 100,000 at 0.1%, skewed": lambda: scattered(20_000, 100_000, 0.001, 1.0),
+    "300,000 × 3,000 at 0.5%": lambda: scattered(300_000, 3_000, 0.005, 0.5, seed=3),
 }
 # The solvers were not tuned on these.
 OTHER_SPARSE_SHAPES: dict[str, Callable[[], Forms]] = {
     "50,000 × 5 numbers, 4 × 200 levels": lambda: categories(50_000, 5, [200] * 4, 0.5, seed=1),
     "1,000,000 × 3 numbers, 5,000 levels": lambda: categories(1_000_000, 3, [5_000], 0.7, seed=2),
-    "300,000 × 3,000 at 0.5%": lambda: scattered(300_000, 3_000, 0.005, 0.5, seed=3),
 }

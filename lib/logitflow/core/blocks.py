@@ -106,7 +106,7 @@ class Sparse:
 
     def magnitudes(self, weights: Array, power: int) -> Array:
         values = self._transposed
-        data = np.abs(values.data) ** power
+        data = np.square(values.data) if power == 2 else np.abs(values.data) ** power
         return sparse.csc_array((data, values.indices, values.indptr), values.shape) @ weights
 
     def write(self, target: Array) -> None:

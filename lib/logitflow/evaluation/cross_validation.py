@@ -41,12 +41,12 @@ def _starts(
         return [None] * len(folds)
     known, lam = dict(zip(full.terms, full.saved.theta, strict=True)), full.saved.lam
     thetas = [np.array([known.get(name, 0.0) for name in fold[1].names]) for fold in folds]
-    objectives = [
-        objective_of(training, design, lam) for training, _, design in folds if design is not None
-    ]
     # Sampling weights are scaled anew in each fold, so its Hessian is no part of the full one.
-    if len(objectives) < len(folds) or rows.weight is not None:
+    if any(design is None for *_, design in folds) or rows.weight is not None:
         return [Start(theta) for theta in thetas]
+    objectives = (
+        objective_of(training, design, lam) for training, _, design in folds if design is not None
+    )
     return for_folds(objective_of(rows, whole, lam), full.theta, objectives, thetas)
 
 

@@ -155,20 +155,23 @@ class MatrixFree(Exact):
     """For terms too many to factor: conjugate gradients need only products with H."""
 
     method = "Newton-CG"
+    passes = 0  # that the last step took
 
     def model(self, rows: Rows) -> Curvature:
         return Diagonal.of(self.objective, rows)
 
     def solve(self, point: Point) -> Array:
         """Only as exactly as the step deserves: far from the optimum, J is no parabola."""
-        if self.built_at is not point:
+        # A new guide costs about as many passes as are affordable, so keep one that needed no more.
+        if self.built_at is not point and self.passes > AFFORDABLE:
             self.rebuild(point)
         objective, guide = self.objective, self.curvature
-        steps = conjugate_gradients(objective, guide.rows, point.gradient * objective.total, guide)
+        rows = guide.rows if self.built_at is point else objective.hessian_rows(point.margins)
+        steps = conjugate_gradients(objective, rows, point.gradient * objective.total, guide)
         step, first = next(steps)
         enough = first * min(max(first / objective.total / point.cost, TIGHTEST), LOOSEST)
-        for solution, error in islice(steps, MOST_PASSES):
-            step = solution
+        for passes, (solution, error) in enumerate(islice(steps, MOST_PASSES), 1):
+            step, self.passes = solution, passes
             if error <= enough:
                 break
         return step

@@ -1,6 +1,6 @@
 """Guesses that save passes over X: from a miniature, from other λ, and from a fit to more rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -68,30 +68,28 @@ def from_other_penalties(objective: Objective, guide: Curvature, solved: Sequenc
 
 
 def for_folds(
-    full: Objective, theta: Array, folds: Sequence[Objective], thetas: Sequence[Array]
+    full: Objective, theta: Array, folds: Iterable[Objective], thetas: Sequence[Array]
 ) -> list[Start]:
     """Starts for Newton on each fold: `thetas`, which are the full fit's `theta` in the folds' own
     terms. A fold's Hessian there is the sum of those of the other folds' held-out rows, so on
-    shared blocks all of them together cost one."""
-    base = Design(full.design.blocks)
-    shared = all(fold.design.blocks is base.blocks and fold.weights is not None for fold in folds)
+    shared blocks all of them together cost one. Only one of the `folds` is needed at a time."""
+    base, plain = Design(full.design.blocks), [Start(each) for each in thetas]
     room = min(len(base) * base.size, SHARED_CELLS)
-    if (
-        not shared
-        or is_cheap(full)
-        or not worth_factoring(full)
-        or len(folds) * base.size**2 > room
-    ):
-        return [Start(each) for each in thetas]
+    if is_cheap(full) or not worth_factoring(full) or len(thetas) * base.size**2 > room:
+        return plain
     margins = full.evaluate(theta).margins
-    curvatures, ones, grams = variance(margins), np.ones(len(base)), []
+    designs, grams = [], []
     with np.errstate(over="ignore", invalid="ignore"):  # `Factored` checks single precision
         for fold in folds:
-            held_out = full.weighted(ones) - fold.weighted(ones)
-            at = np.flatnonzero(held_out > 0)
-            grams.append(gram(base, np.sqrt(curvatures[at] * held_out[at]), at, suits_single(full)))
+            if fold.design.blocks is not base.blocks or fold.weights is None:
+                return plain
+            whole = np.broadcast_to(1.0, len(base)) if full.weights is None else full.weights
+            at = np.flatnonzero(fold.weights < whole)
+            roots = np.sqrt(variance(margins[at]) * (whole[at] - fold.weights[at]))
+            designs.append(fold.design)
+            grams.append(gram(base, roots, at, suits_single(full)))
         others = (np.sum(grams[:at] + grams[at + 1 :], axis=0) for at in range(len(grams)))
         return [
-            Start(own, fold.design.after(fold.design.after(total).T), margins)
-            for fold, own, total in zip(folds, thetas, others, strict=True)
+            Start(own, design.after(design.after(total).T), margins)
+            for design, own, total in zip(designs, thetas, others, strict=True)
         ]
