@@ -55,7 +55,6 @@ SHAPES: dict[str, Callable[[], Data]] = {
     "200,000 × 50, 1% positive": lambda: gaussian(200_000, 50, 0.5, intercept=-6.4),
     "100,000 × 50 badly scaled": lambda: badly_scaled(100_000, 50),
 }
-# The solvers were not tuned on these.
 OTHER_SHAPES: dict[str, Callable[[], Data]] = {
     "700 × 8": lambda: gaussian(700, 8, 0.3, seed=1),
     "30,000 × 15": lambda: gaussian(30_000, 15, 0.6, intercept=-1, seed=2),
