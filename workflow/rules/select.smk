@@ -44,7 +44,9 @@ rule validate:
         mem_mb=memory,
         runtime=minutes,
     params:
-        settings=pipeline.settings("recipe", "l1_ratio", "tolerance", "max_iter", "threshold", "solvers"),
+        settings=pipeline.settings(
+            "recipe", "l1_ratio", "tolerance", "max_iter", "threshold", "solvers"
+        ),
         code=code_digest("validate"),
     run:
         pipeline.run("validate", input, output, params, wildcards, log, threads)
