@@ -105,6 +105,15 @@ def blas_libraries() -> list[Any]:
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
+def _set_threads(library: Any, threads: int) -> None:
+    # threadpoolctl ignores every thread but the first to set OpenBLAS's limit, until it is told to
+    # forget that one. The pin below is shared by all threads, so it leaves none of them in charge.
+    forget = getattr(library, "clear_controlling_thread", lambda force: None)
+    forget(force=True)
+    library.set_num_threads(threads)
+    forget(force=True)
+
+
 class _SingleThreadedBlas(ContextDecorator):
     """The thread count is process-wide, so overlapping users share one counted pin."""
 
@@ -121,7 +130,7 @@ class _SingleThreadedBlas(ContextDecorator):
             if self._users == 0:
                 self._previous = [library.get_num_threads() for library in blas_libraries()]
                 for library in blas_libraries():
-                    library.set_num_threads(1)
+                    _set_threads(library, 1)
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
@@ -129,7 +138,7 @@ class _SingleThreadedBlas(ContextDecorator):
             self._users -= 1
             if self._users == 0:
                 for library, threads in zip(blas_libraries(), self._previous, strict=True):
-                    library.set_num_threads(threads)
+                    _set_threads(library, threads)
 
 
 single_threaded_blas = _SingleThreadedBlas()

@@ -1,8 +1,10 @@
 import gc
 import multiprocessing
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from helpers import sample
 from logitflow import fit, predict_proba, runtime
@@ -60,3 +62,14 @@ def test_a_forked_child_can_fit_whatever_its_parent_held():
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_blas_is_pinned_whichever_thread_set_its_limit_before():
+    def threads_while_pinned():
+        with runtime.single_threaded_blas:
+            return {library.get_num_threads() for library in runtime.blas_libraries()}
+
+    runtime.blas_libraries()
+    with threadpool_limits(2), ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        assert [pool.submit(threads_while_pinned).result() for pool in (first, second)] == [{1}] * 2
+        assert {library.get_num_threads() for library in runtime.blas_libraries()} == {2}
