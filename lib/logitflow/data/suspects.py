@@ -74,10 +74,6 @@ def has_fractions(table: Table, name: str) -> bool:
     return bool((np.floor(first) < first).any())
 
 
-def _most(pattern: re.Pattern[str], sample: list[str]) -> bool:
-    return 2 * sum(map(bool, map(pattern.fullmatch, sample))) > len(sample)
-
-
 def _are_contacts(name: str, some: list[str], is_numeric: bool) -> bool:
     """A tenth are enough, since the other cells may say `unknown` in any number of ways."""
     if names_a_telephone(name) and (not is_numeric or len(set(map(len, some))) <= 2):

@@ -53,10 +53,6 @@ class Cells(ABC):
     def hashes(self) -> Array:
         """A number for each cell, the same in one file for the same text in either letter case."""
 
-    def strings(self) -> Array:
-        """The text as an array, which takes a quarter of a list's memory."""
-        return np.array(self.text(), np.dtypes.StringDType())
-
 
 class Parsed(Cells):
     """Cells that Polars has read from a file."""
