@@ -1,15 +1,54 @@
 """How a fit ended, in plain words."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from logitflow.core.objective import Objective
+from logitflow.data.columns import Columns
 from logitflow.names import listing
 from logitflow.solvers.result import FitResult
+from logitflow.terms.category import Category
+from logitflow.terms.encoder import Encoder
 
 
-def explain(fit: FitResult, names: Sequence[str], rows: int) -> str | None:
-    def named(positions: tuple[int, ...]) -> str:
-        return listing((f"`{names[at]}`" for at in positions), 5)
+def separating_names(
+    fit: FitResult, encoder: Encoder, columns: Columns, objective: Objective, tolerance: float
+) -> tuple[str, ...]:
+    """A reference level has no term. Where it separates, the solver has to move the intercept and
+    all the other levels against it, so its terms would blame just the wrong ones."""
+    if not fit.separating_terms:
+        return ()
+    counted, positive = objective.counted(), objective.signs > 0
+    overlapping = counted  # if every row separates, that says nothing about a level
+    if fit.separation == "partial":
+        overlapping = counted & (objective.evaluate(fit.theta).margins < -math.log(tolerance))
+    names, inputs = [], encoder.inputs(columns)
+    for term, first in zip(encoder.terms, encoder.firsts, strict=False):
+        blamed = np.isin(np.arange(first, first + term.width), fit.separating_terms)
+        own = encoder.names[first : first + term.width]
+        if isinstance(term, Category) and blamed.any():
+            levels = term.positions_of_rows(inputs)
+            positives, negatives, left = (
+                np.bincount(levels[rows], minlength=term.width + 1) > 0
+                for rows in (counted & positive, counted & ~positive, overlapping)
+            )
+            pure = positives != negatives
+            if pure[0] or not left[0]:
+                blamed = pure | (~left & np.r_[True, blamed])
+                own = [term.name_of(term.reference), *own]
+        names += [own[at] for at in np.flatnonzero(blamed)]
+    return tuple(names)
 
+
+def _named(names: Iterable[str]) -> str:
+    return listing((f"`{name}`" for name in names), 5)
+
+
+def explain(
+    fit: FitResult, separating: Sequence[str], redundant: Sequence[str], rows: int
+) -> str | None:
     if fit.status == "max_iter":
         return (
             f"The solver stopped after {fit.iterations} iterations, short of the optimum. "
@@ -17,7 +56,7 @@ def explain(fit: FitResult, names: Sequence[str], rows: int) -> str | None:
         )
     if fit.status == "stalled" and fit.separation:
         return (
-            f"No finite optimum exists, as {named(fit.separating_terms)} can separate rows, and "
+            f"No finite optimum exists, as {_named(separating)} can separate rows, and "
             "rounding kept the cost from its lowest value. Use λ > 0, or `standardize: true`."
         )
     if fit.status == "stalled":
@@ -38,13 +77,12 @@ def explain(fit: FitResult, names: Sequence[str], rows: int) -> str | None:
             else "some rows from the other class"
         )
         sentences.append(
-            f"No finite optimum exists: {named(fit.separating_terms)} can separate {what}, so the "
+            f"No finite optimum exists: {_named(separating)} can separate {what}, so the "
             "cost keeps falling as coefficients grow, and their size means nothing. λ > 0 "
             "is the cure."
         )
-    if fit.redundant_terms:
+    if redundant:
         sentences.append(
-            "Redundant, as earlier terms say the same, and held at 0: "
-            f"{named(fit.redundant_terms)}."
+            f"Redundant, as earlier terms say the same, and held at 0: {_named(redundant)}."
         )
     return " ".join(sentences) or None

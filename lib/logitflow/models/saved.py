@@ -57,8 +57,8 @@ class SavedModel(Common, frozen=True, kw_only=True):
             raise ValueError("`means` needs an entry for each term")
         if self.terms != self.encoder.names:
             raise ValueError("`terms` are not those of the encoder")
-        if not {*self.separating_terms, *self.redundant_terms} <= set(self.terms):
-            raise ValueError("a separating or redundant term is not among `terms`")
+        if not set(self.redundant_terms) <= set(self.terms):
+            raise ValueError("a redundant term is not among `terms`")
         if not len(self.ranges) == len(self.units) == len(self.encoder.numeric):
             raise ValueError("`ranges` and `units` need an entry for each numeric column")
         if any(low > high for low, high in self.ranges):

@@ -11,7 +11,7 @@ from logitflow.data.description import Description
 from logitflow.data.observations import Observations
 from logitflow.errors import InputError
 from logitflow.models.model import Model
-from logitflow.models.outcome import explain
+from logitflow.models.outcome import explain, separating_names
 from logitflow.models.saved import FORMAT_VERSION, SavedModel
 from logitflow.runtime import single_threaded_blas
 from logitflow.solvers.fitting import Settings, minimise
@@ -60,21 +60,25 @@ def train(
     if threshold == "balanced":
         threshold = float(np.average(rows.positive, weights=objective.weights))
     data, names = spec.data, encoded.encoder.names
+    separating = separating_names(
+        fit, encoded.encoder, rows.columns, objective, spec.settings.tolerance
+    )
+    redundant = tuple(names[at] for at in fit.redundant_terms)
     saved = SavedModel(
         format_version=FORMAT_VERSION,
         lam=float(spec.lam),
         l1_ratio=float(spec.l1_ratio),
         solver=fit.solver,
         status=fit.status,
-        note=explain(fit, names, len(rows)) if spec.settings.explain else None,
+        note=explain(fit, separating, redundant, len(rows)) if spec.settings.explain else None,
         cost=fit.cost,
         gap=fit.gap if np.isfinite(fit.gap) else None,
         iterations=fit.iterations,
         factorisations=fit.factorisations,
         method=fit.method,
         separation=fit.separation,
-        separating_terms=tuple(names[at] for at in fit.separating_terms),
-        redundant_terms=tuple(names[at] for at in fit.redundant_terms),
+        separating_terms=separating,
+        redundant_terms=redundant,
         terms=names,
         theta=fit.theta.tolist(),
         threshold=float(threshold),

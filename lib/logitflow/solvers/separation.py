@@ -35,6 +35,7 @@ NEGLIGIBLE = 1e-7  # a term with less than this share of a direction's effect is
 class Separation:
     direction: Array
     rows: Array  # True for the rows that the direction separates
+    by_flags: bool = False  # the direction is made of whole levels, so nothing in it cancels
     # Positions in θ that are known to add nothing on the other rows.
     idle: Array = field(default_factory=lambda: np.empty(0, int))
 
@@ -63,7 +64,7 @@ def by_flags(objective: Objective) -> Separation | None:
     idle = design.magnitudes(counted * (rates == 0), 1) == 0
     for levels in references:  # without its reference, a category has a level too many
         idle[levels[~idle[levels]][-1:]] = True
-    return Separation(direction, rates > 0, np.flatnonzero(idle[1:]) + 1)
+    return Separation(direction, rates > 0, True, np.flatnonzero(idle[1:]) + 1)
 
 
 def _search(objective: Objective, start: Iterate | None = None, steps: int = 0) -> Ending:

@@ -216,7 +216,7 @@ def _if_separated(
 def _separated(task: Task, objective: Objective, found: Separation, at: Point) -> Outcome | None:
     """A finite θ whose cost is within tolerance of the infimum. That is the optimum of the other
     rows, with the loss of the separated ones at 0."""
-    precise = replace(objective, precise=not len(found.idle))  # flags do not cancel
+    precise = replace(objective, precise=not found.by_flags)
     rates = replace(precise, offset=None).evaluate(found.direction).margins[found.rows]
     if rates.min() <= 0:
         return None
@@ -246,7 +246,7 @@ def _separated(task: Task, objective: Objective, found: Separation, at: Point) -
 def _other_rows(task: Task, objective: Objective, found: Separation) -> Outcome:
     """Their own fit, in which more rows may turn out to separate."""
     size, others = objective.design.size, objective.counted() & ~found.rows
-    flags = np.flatnonzero(found.direction[1:]) + 1 if len(found.idle) else _no_terms()
+    flags = np.flatnonzero(found.direction[1:]) + 1 if found.by_flags else _no_terms()
     if not others.any():
         return Outcome(np.zeros(size), 0.0, "separated", 0.0, complete=True, separating=flags)
     rest = replace(objective, weights=objective.weighted(others.astype(float)))
@@ -256,6 +256,6 @@ def _other_rows(task: Task, objective: Objective, found: Separation) -> Outcome:
     inner = Task(descent, SHARE * task.tolerance, task.explain)
     outcome = _without_columns(inner, rest, found.idle)
     redundant = _no_terms()
-    if len(found.idle) and len(outcome.redundant) and task.explain:
+    if found.by_flags and len(outcome.redundant) and task.explain:
         redundant = np.intersect1d(outcome.redundant, _redundant(objective)[0])
     return replace(outcome, separating=np.union1d(flags, outcome.separating), redundant=redundant)

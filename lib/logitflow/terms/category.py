@@ -89,7 +89,7 @@ class Category(Term, frozen=True, tag="category"):
             found[at] = self._by_key.get(level_key(levels[at], self.keep_case), UNSEEN)
         return found
 
-    def _positions_of_rows(self, inputs: Inputs) -> Array:
+    def positions_of_rows(self, inputs: Inputs) -> Array:
         codes, levels = inputs.category(self.column)
         return self.positions(levels)[codes]
 
@@ -102,7 +102,7 @@ class Category(Term, frozen=True, tag="category"):
     def log_odds(self, theta: Array, inputs: Inputs) -> Array:
         effects = np.r_[0.0, theta]
         average = np.nan if self.shares is None else (effects * self.shares).sum()
-        return np.r_[effects, average][self._positions_of_rows(inputs)]  # UNSEEN is the last
+        return np.r_[effects, average][self.positions_of_rows(inputs)]  # UNSEEN is the last
 
     def combination(self, shared: Shared) -> Combination:
         full, first = shared.terms[self.key]
@@ -111,7 +111,7 @@ class Category(Term, frozen=True, tag="category"):
         return Combination(sources, np.arange(self.width), np.ones(self.width))
 
     def unseen(self, inputs: Inputs) -> Array:
-        return self._positions_of_rows(inputs) == UNSEEN
+        return self.positions_of_rows(inputs) == UNSEEN
 
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
         action = AVERAGE if self.shares else "not scored until the model is trained anew"
@@ -124,7 +124,7 @@ class Category(Term, frozen=True, tag="category"):
     def exported(self, inputs: Inputs) -> list[Array]:
         if self.width > MOST_EXPORTED:
             return [level_column(self.column, inputs)]
-        positions = self._positions_of_rows(inputs)
+        positions = self.positions_of_rows(inputs)
         return [(positions == at).astype(np.int8) for at in range(1, self.width + 1)]
 
 
