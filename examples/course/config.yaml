@@ -2,6 +2,7 @@
 # The data came without a licence to pass it on, so it is downloaded and never committed.
 # The expected values are optima found in 50-digit arithmetic; they agree with the course's figures.
 
+# Each exercise has its own λ, which `choose` names. The others are there to compare with.
 lambdas: [0, 1, 10, 100]
 
 datasets:
@@ -12,6 +13,7 @@ datasets:
     sha256: ed7298995232c17a7f1bc50c9807cb7216337563e4a7c00bfcaa8f5d6bd32f02
     columns: [exam_1, exam_2, admitted]
     class_names: { positive: Admitted, negative: Not admitted }
+    choose: 0
     queries:
       applicant: { exam_1: 45, exam_2: 85 }
     expect:
@@ -37,6 +39,7 @@ datasets:
     columns: [test_1, test_2, accepted]
     class_names: { positive: Accepted, negative: Rejected }
     degree: 6
+    choose: 1
     expect:
       - { status: converged }
       - { lambda: 0, metric: cost, min: 0.2192904004, max: 0.2192904024 }
@@ -63,6 +66,7 @@ datasets:
     columns: [exam_1, exam_2]
     class_names: { positive: Admitted, negative: Not admitted }
     gradient_descent: true
+    choose: 0
     queries:
       applicant: { exam_1: 20, exam_2: 80 }
     expect:

@@ -29,6 +29,8 @@ def test_the_course_project_gives_the_courses_numbers(course, project):
     assert project.csv("newton_exercise/lambda_0/newton/trace.csv").cost[1] == pytest.approx(
         0.440941, abs=1e-6
     )
+    selection = project.json("admissions/selection.json")
+    assert (selection["lambda"], selection["lambda_cv"]) == (0, 100)
     assert project.csv("microchips/features.csv").shape == (118, 28)
     predictions = project.csv("admissions/lambda_0/newton/predictions.csv")
     assert (predictions.label == predictions.predicted).sum() == 89

@@ -69,7 +69,7 @@ rule select:
         mem_mb=memory,
         runtime=minutes,
     params:
-        settings=pipeline.settings("lambdas", "solvers"),
+        settings=pipeline.settings("lambdas", "solvers", "choose"),
         code=code_digest("select"),
     run:
         pipeline.run("select", input, output, params, wildcards, log, threads)

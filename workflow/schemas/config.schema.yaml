@@ -152,6 +152,7 @@ $defs:
           minProperties: 1
           description: a mapping from each feature to a value
           additionalProperties: { type: [number, string], description: a number or a level }
+      choose: *lambda
       expect: { type: array, default: [], items: *expectation, description: a list of expectations }
 
 type: object
@@ -168,6 +169,12 @@ properties:
     required: [path]
     properties:
       path: *path
+      lambda: { type: string, enum: [all, best], default: all, description: all or best }
+      metrics:
+        type: array
+        minItems: 1
+        items: { type: string, description: a column of summary.csv }
+        description: "a list such as [cv_log_loss, cv_auc]"
       tolerance: { type: number, default: 0.005, minimum: 0, description: "a number, 0 or more" }
   datasets:
     type: object

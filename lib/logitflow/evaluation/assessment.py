@@ -15,8 +15,9 @@ from logitflow.evaluation.coefficients import is_learned, term_notes, units
 from logitflow.evaluation.effect_sizes import effect_sizes
 from logitflow.evaluation.inference import infer
 from logitflow.evaluation.metrics import Predictions
-from logitflow.evaluation.records import Assessment
+from logitflow.evaluation.records import Assessment, Origin
 from logitflow.models.model import Model
+from logitflow.models.training import objective_of
 from logitflow.names import counted, fold_case, listing, suggestion
 from logitflow.runtime import parallel_map, slices
 from logitflow.terms.base import Oddity
@@ -93,6 +94,7 @@ def assess(
     saved, log_odds = model.saved, scores(model.theta, design)
     coefficients, inference = infer(model, design, rows, log_odds)
     held_out = _predict_test_rows(model, test) if test else None
+    origin = objective_of(rows, design, saved.lam, saved.l1_ratio).origin()
     return Assessment(
         dataset=dataset,
         lam=saved.lam,
@@ -102,6 +104,7 @@ def assess(
         note=saved.note,
         iterations=saved.iterations,
         cost=saved.cost,
+        at_zero=Origin(origin.cost, origin.gradient.tolist()),
         threshold=saved.threshold,
         rows=rows.total(),
         train=Predictions.at_threshold(log_odds, rows, model.threshold).metrics(),
@@ -120,4 +123,5 @@ def assess(
         coefficients=coefficients,
         effect_sizes=effect_sizes(model, rows) if is_learned(model.encoder) else None,
         queries=answers,
+        query_inputs={name: dict(point) for name, point in queries.items()},
     )

@@ -4,34 +4,67 @@ import math
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 from logitflow.errors import InputError
 from logitflow.evaluation.checks import Check, Place
-from logitflow.evaluation.columns import KEY_COLUMNS, METRICS, SPLITS
-from logitflow.evaluation.results import Cell
+from logitflow.evaluation.columns import BETTER, KEY_COLUMNS
+from logitflow.evaluation.results import Cell, Sweep
 from logitflow.evaluation.verdict import CellName, Change, Comparison
+from logitflow.records import Record
 from logitflow.tables.table import open_table
 
-_BETTER = {"cost": -1} | {
-    f"{split}_{name}": sign for split in SPLITS for name, (_, sign) in METRICS.items() if sign
-}
 NOTICEABLE = 1e-6  # smaller changes are rounding, and are not listed
+# Training scores follow λ, and counts at a threshold jump, even where the model is as good.
+OF_CHOSEN_MODEL = ("cv_log_loss", "cv_auc", "test_log_loss", "test_auc")
 
-Key = tuple[str, float, str]
+_TRUE = ("true", "1")
+
+Scores = dict[str, float]
 
 
-def _read(path: Path) -> dict[Key, dict[str, float]]:
-    table = open_table(path, wanted=KEY_COLUMNS)
+class Baseline(Record, frozen=True):
+    """The config's `baseline`."""
+
+    path: str
+    tolerance: float
+    lam: Literal["all", "best"]
+    metrics: tuple[str, ...] = ()
+
+    def place(self, dataset: str, lam: float, solver: str) -> Place:
+        """A result is compared with the accepted one in the same place."""
+        return Place(dataset, "best") if self.lam == "best" else Place(dataset, lam, solver)
+
+
+def _read(baseline: Baseline) -> dict[Place, Scores]:
+    table, purpose = open_table(baseline.path, wanted=KEY_COLUMNS), "a baseline is a summary.csv"
     table.require_rows()
-    dataset, lam, solver = (table.find(name, "a baseline is a summary.csv") for name in KEY_COLUMNS)
-    metrics = [name for name in _BETTER if table.has(name)]
-    accepted = {}
+    dataset, lam, solver = (table.find(name, purpose) for name in KEY_COLUMNS)
+    is_best = baseline.lam == "best"
+    wanted = baseline.metrics or (OF_CHOSEN_MODEL if is_best else BETTER)
+    metrics = [name for name in wanted if table.has(name)]
+    accepted: dict[Place, Scores] = {}
     for batch in table.batches():
         names = [table.column(batch, name).text() for name in (dataset, solver)]
         numbers = table.numbers(batch, [lam, *(table.find(name, "") for name in metrics)]).tolist()
-        for name, method, (value, *values) in zip(*names, numbers, strict=True):
+        rows = list(zip(*names, numbers, strict=True))
+        if is_best:
+            chosen = table.column(batch, table.find("chosen", purpose)).text()
+            rows = [row for row, flag in zip(rows, chosen, strict=True) if flag.lower() in _TRUE]
+        for name, method, (value, *values) in rows:
             pairs = zip(metrics, values, strict=True)
-            accepted[name, value, method] = {key: old for key, old in pairs if not math.isnan(old)}
+            scores = {key: old for key, old in pairs if not math.isnan(old)}
+            accepted[baseline.place(name, value, method)] = scores
+    if not accepted:
+        raise InputError(f"{baseline.path} has no row in which `chosen` is true. That needs folds.")
+    found = {metric for scores in accepted.values() for metric in scores}
+    if lacking := [metric for metric in baseline.metrics if metric not in found]:
+        raise InputError(
+            f"{baseline.path} has no value for `{lacking[0]}`. "
+            "If this run has none either, take it out of `metrics`."
+        )
+    if not found:
+        raise InputError(f"{baseline.path} has none of the scores, such as `cv_log_loss`.")
     return accepted
 
 
@@ -41,38 +74,42 @@ def _is_arbitrary(cell: Cell, metric: str) -> bool:
     return status == "separated" and metric.startswith(("cv_", "test_"))
 
 
-def _changes(cell: Cell, accepted: dict[str, float], tolerance: float) -> Iterator[Change]:
+def _changes(cell: Cell, accepted: Scores, baseline: Baseline) -> Iterator[Change]:
     row = cell.summary()
     for metric, old in accepted.items():
-        if _is_arbitrary(cell, metric):
+        if baseline.lam == "all" and _is_arbitrary(cell, metric):  # a chosen model has no excuse
             continue
         new = row[metric]
-        worse = new is None or (old - new) * _BETTER[metric] > tolerance + 1e-12
+        worse = new is None or (old - new) * BETTER[metric] > baseline.tolerance + 1e-12
         if worse or abs(new - old) > NOTICEABLE:
             difference = None if new is None else new - old
             yield Change(cell.dataset, cell.lam, cell.solver, metric, old, new, difference, worse)
 
 
 def compare(
-    cells: Sequence[Cell], path: Path, tolerance: float, summary: Path
+    sweeps: Sequence[Sweep], baseline: Baseline, summary: Path
 ) -> tuple[list[Check], Comparison]:
-    """`path` is the accepted summary.csv, and `summary` this run's."""
-    checks: list[Check] = []
-    comparison = Comparison(str(path), tolerance, [], [])
+    """`summary` is this run's summary.csv."""
+    command = shlex.join(["cp", str(summary), baseline.path])
+    advice = f"To accept the current results: {command}"
+    tolerance = baseline.tolerance
     try:
-        accepted = _read(path)
+        accepted = _read(baseline)
     except InputError as error:
-        advice = (
-            f"{error} To accept the current results: {shlex.join(['cp', str(summary), str(path)])}"
-        )
-        return [Place().check("baseline", False, "an accepted summary.csv", advice)], comparison
+        unread = Place().check("baseline", False, "an accepted summary.csv", f"{error} {advice}")
+        return [unread], Comparison(baseline.path, tolerance, [], [])
+    cells = [cell for sweep in sweeps for cell in sweep.cells]
+    if baseline.lam == "best":
+        cells = [best for sweep in sweeps if (best := sweep.best)]
+    checks: list[Check] = []
+    all_changes, new_cells = [], []
     for cell in cells:
-        key = cell.dataset, cell.lam, cell.solver
-        if key not in accepted:
-            comparison.new_cells.append(CellName(*key))
+        scores = accepted.pop(baseline.place(cell.dataset, cell.lam, cell.solver), None)
+        if scores is None:
+            new_cells.append(CellName(cell.dataset, cell.lam, cell.solver))
             continue
-        changes, place = list(_changes(cell, accepted.pop(key), tolerance)), Place(*key)
-        comparison.changes.extend(changes)
+        changes, place = list(_changes(cell, scores, baseline)), Place.of(cell)
+        all_changes += changes
         checks += [
             place.check(
                 f"baseline {change.metric}",
@@ -84,9 +121,10 @@ def compare(
             if change.worse
         ] or [place.check("baseline", True, "no metric worse", "none is")]
     checks += [
-        Place(*key).check(
-            "baseline", False, "a result, as in the baseline", "the cell has vanished"
-        )
-        for key in accepted
+        place.check("baseline", False, "a result, as in the baseline", "the cell has vanished")
+        for place in accepted
     ]
-    return checks, comparison
+    passed = all(check.passed for check in checks)
+    return checks, Comparison(
+        baseline.path, tolerance, all_changes, new_cells, None if passed else advice
+    )

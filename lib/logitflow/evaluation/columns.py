@@ -26,3 +26,7 @@ NUMBER_COLUMNS = [
     *(f"{split}_{metric}" for split in SPLITS for metric in _OTHERS),
 ]
 COLUMNS = [*KEY_COLUMNS, "status", *NUMBER_COLUMNS, "chosen", "note"]
+# The columns that can get worse, and +1 or -1 as above.
+BETTER = {"cost": -1} | {
+    f"{split}_{name}": sign for split in SPLITS for name, (_, sign) in METRICS.items() if sign
+}

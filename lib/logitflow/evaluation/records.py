@@ -1,6 +1,7 @@
 """What is measured of a sweep, as it is saved: metrics.json, validation.json, selection.json."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from logitflow.records import Record
 from logitflow.solvers.result import Status
@@ -62,6 +63,14 @@ class Inference:
     note: str | None = None
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The objective at θ = 0, where the course's exercises check it."""
+
+    cost: float
+    gradient: list[float]  # in the order of the coefficients
+
+
 class Assessment(Record, frozen=True, kw_only=True):
     """metrics.json."""
 
@@ -73,6 +82,7 @@ class Assessment(Record, frozen=True, kw_only=True):
     note: str | None
     iterations: int
     cost: float
+    at_zero: Origin
     threshold: float
     rows: int
     train: Metrics
@@ -86,7 +96,8 @@ class Assessment(Record, frozen=True, kw_only=True):
     coefficients: Coefficients
     # The learned map's coefficients cannot be read one by one. These are shown in their place.
     effect_sizes: dict[str, float] | None = None
-    queries: dict[str, float]
+    queries: dict[str, float]  # the probability of the positive class
+    query_inputs: dict[str, dict[str, str | int | float | bool | None]]
 
 
 @dataclass(frozen=True)
@@ -128,7 +139,8 @@ class Selection(Record, frozen=True, kw_only=True):
     cv_log_loss: float | None = None
     test: Metrics | None = None
     reason: str | None = None
-    criterion: str = "cv_log_loss"
+    criterion: Literal["cv_log_loss", "config"] = "cv_log_loss"
+    lambda_cv: float | None = None  # cross-validation's choice, which `choose` overrules
     notes: tuple[str, ...] = ()
     candidates: list[Candidate]
     caveat: str | None = None

@@ -1,4 +1,6 @@
-"""Choose λ by cross-validated log loss."""
+"""Choose λ by cross-validated log loss, unless the config names one."""
+
+from msgspec.structs import replace
 
 from logitflow.evaluation.records import Candidate, Selection, Validation
 from logitflow.evaluation.results import Cell, Sweep
@@ -38,7 +40,7 @@ def _edge_note(lam: float, lams: list[float], at_edge: bool) -> str | None:
     )
 
 
-def choose_lambda(sweep: Sweep) -> Selection:
+def _by_cross_validation(sweep: Sweep) -> Selection:
     cells = sweep.leaders()
     lams = [cell.lam for cell in cells]
     candidates = [_candidate(cell, cell.validation) for cell in cells if cell.validation]
@@ -55,6 +57,7 @@ def choose_lambda(sweep: Sweep) -> Selection:
     note = _edge_note(lam, lams, at_edge)
     return Selection(
         lam=lam,
+        lambda_cv=lam,
         solver=best.solver,
         lambda_1se=max(each for each in losses if losses[each] <= losses[lam] + (error or 0.0)),
         at_edge=at_edge,
@@ -63,4 +66,21 @@ def choose_lambda(sweep: Sweep) -> Selection:
         notes=(note,) if note else (),
         candidates=candidates,
         caveat=CAVEAT,
+    )
+
+
+def choose_lambda(sweep: Sweep, given: float | None = None) -> Selection:
+    """`given` is the config's `choose`."""
+    found = _by_cross_validation(sweep)
+    if given is None:
+        return found
+    at = list(sweep.by_lambda()).index(given)
+    cell, candidate = sweep.leaders()[at], found.candidates[at]
+    selection = Selection(criterion="config", lambda_cv=found.lam, candidates=found.candidates)
+    if cell.status != "converged" or cell.folds_status not in ("converged", "separated"):
+        reason = f"λ = {lambda_name(given)}, which `choose` names, does not qualify."
+        return replace(selection, reason=f"{reason} {candidate.passed_over}")
+    loss = candidate.cv_log_loss
+    return replace(
+        selection, lam=cell.lam, solver=cell.solver, cv_log_loss=loss, test=cell.fit.test
     )

@@ -28,6 +28,7 @@ class Comparison:
     tolerance: float
     changes: list[Change]
     new_cells: list[CellName]
+    advice: str | None = None  # how to accept a run that is worse
 
 
 @dataclass(frozen=True)

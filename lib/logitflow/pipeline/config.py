@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from logitflow import limits
-from logitflow.evaluation.columns import NUMBER_COLUMNS
+from logitflow.evaluation.columns import BETTER, NUMBER_COLUMNS
 from logitflow.names import DATASET_NAME, fold_case, lambda_name, listing, suggestion
 from logitflow.pipeline.document import LOADER, Document, Keys
 from logitflow.pipeline.likeness import TEST_KEYS, entry_keys
@@ -20,11 +20,10 @@ from logitflow.project import WORKFLOW
 
 SCHEMA = yaml.load((WORKFLOW.parent / "schemas/config.schema.yaml").read_bytes(), LOADER)
 SOLVERS: list[str] = SCHEMA["$defs"]["solver"]["enum"]
-_DATASET_DEFAULTS = {
-    key: child["default"]
-    for key, child in SCHEMA["$defs"]["dataset"]["properties"].items()
-    if "default" in child
-}
+_DATASET_DEFAULTS, _BASELINE_DEFAULTS = (
+    {key: child["default"] for key, child in mapping["properties"].items() if "default" in child}
+    for mapping in (SCHEMA["$defs"]["dataset"], SCHEMA["properties"]["baseline"])
+)
 AGGREGATES = (
     "summary.csv",
     "summary.md",
@@ -163,9 +162,26 @@ def _dataset(document: Document, name: str, prefixed: Callable[[str], str]) -> d
     for key, file in files_of(dataset).items():
         located = _located(document, (*keys, key), file, prefixed)
         dataset[key] = located["path"] if key == "path" else located
+    if dataset.get("choose") not in (None, *dataset["lambdas"]):
+        declared = listing(map(lambda_name, dataset["lambdas"]))
+        document.refuse((*keys, "choose"), f"is not among the `lambdas`: {declared}.")
+    if "choose" in dataset and not dataset["folds"]:
+        document.refuse((*keys, "choose"), "needs folds, to score that model. Remove `folds: 0`.")
     for number, entry in enumerate(dataset["expect"]):
         _check_expectation(document, (*keys, "expect", number), entry, dataset)
     return dict(dataset)
+
+
+def _baseline(document: Document, prefixed: Callable[[str], str]) -> dict[str, Any] | None:
+    if not (baseline := document.values.get("baseline")):
+        return None
+    for number, metric in enumerate(baseline.get("metrics", [])):
+        if metric not in BETTER:
+            document.refuse(
+                ("baseline", "metrics", number),
+                f"is `{metric}`, not a score in summary.csv. {suggestion(metric, BETTER)}",
+            )
+    return _BASELINE_DEFAULTS | _located(document, ("baseline", "path"), baseline, prefixed)
 
 
 def load_config(
@@ -196,8 +212,4 @@ def load_config(
             f"gives {cells:,} cells (datasets × λ × solvers), and the limit is {limits.CELLS:,}. "
             "Declare fewer.",
         )
-    if baseline := document.values.get("baseline"):
-        baseline = {
-            "tolerance": SCHEMA["properties"]["baseline"]["properties"]["tolerance"]["default"]
-        } | _located(document, ("baseline", "path"), baseline, prefixed)
-    return Config(datasets, baseline, _results(document), document.values)
+    return Config(datasets, _baseline(document, prefixed), _results(document), document.values)

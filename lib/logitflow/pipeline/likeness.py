@@ -6,7 +6,7 @@ from logitflow.names import suggestion
 from logitflow.pipeline.document import Document
 
 TEST_KEYS = ("test_file", "test_fraction", "test_from")
-_OF_ONE_MAP = ("lambdas", "l1_ratio", "formula", "degree", "pairs")
+_OF_ONE_MAP = ("lambdas", "choose", "l1_ratio", "formula", "degree", "pairs")
 
 
 def entry_keys(document: Document, name: str) -> dict[str, Any]:

@@ -29,6 +29,7 @@ OF_DATASET: dict[str, Callable[[Dataset], Any]] = {
         {key: dataset[key] for key in ("degree", "standardize", "reference", "map", "pairs")}
         | {"impute": dataset.get("missing") == "impute"}
     ),
+    "choose": lambda dataset: dataset.get("choose"),
     "learned": lambda dataset: dataset.get("map") == "learned",
     "held_out": lambda dataset: dataset["folds"] > 0 or _has_test(dataset),
     "only_test": lambda dataset: dataset["folds"] == 0 and _has_test(dataset),

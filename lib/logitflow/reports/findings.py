@@ -26,7 +26,8 @@ def finding(sweep: Sweep) -> list[str]:
 
     if selection and sweep.best:
         sentences = [
-            f"Cross-validation chose λ = {lam}.",
+            f"{'The config' if selection.criterion == 'config' else 'Cross-validation'} "
+            f"chose λ = {lam}.",
             f"On rows that it was not trained on, the model gets {against_guessing('cv')}",
         ]
         if selection.caveat and len(sweep.by_lambda()) > 1:

@@ -15,6 +15,7 @@ from logitflow.reports.findings import featured, finding, needs_attention
 CONSOLE_ROWS = 30
 CONSOLE_FAILURES = 20
 CONSOLE_VERDICTS = 10
+_CHOOSERS = {"cv_log_loss": "cross-validation", "config": "`choose` in the config"}
 _SCORES = {
     "cost": ("cost", ".6g"),
     "train_accuracy": ("train acc", ".1%"),
@@ -54,14 +55,18 @@ def tally(checks: Sequence[Check]) -> str:
 
 
 def console_summary(
-    sweeps: Sequence[Sweep], checks: Sequence[Check], compared: Sequence[str]
+    sweeps: Sequence[Sweep],
+    checks: Sequence[Check],
+    baseline: Comparison | None,
+    compared: Sequence[str],
 ) -> str:
     cells = [cell for sweep in sweeps for cell in sweep.leaders()]
     if len(cells) > CONSOLE_ROWS:
         cells = [featured(sweep) for sweep in sweeps]
     lines = [_table(_score_rows(cells, with_solver=False), "simple")]
-    if any(cell.chosen for cell in cells):
-        lines.append("← chosen by cross-validation")
+    criteria = {sweep.selection.criterion for sweep in sweeps if sweep.selection and sweep.best}
+    if choosers := [name for key, name in _CHOOSERS.items() if key in criteria]:
+        lines.append(f"← chosen by {' or '.join(choosers)}")
     notes = [
         f"{cell.dataset}, λ = {lambda_name(cell.lam)}: {cell.fit.note}"
         for cell in cells
@@ -71,6 +76,8 @@ def console_summary(
     lines += ["", *(textwrap.fill(each, 100, subsequent_indent="  ") for each in paragraphs)]
     failures = [f"FAILED {each.title}: {each.outcome}" for each in checks if not each.passed]
     lines += failures[:CONSOLE_FAILURES]
+    if baseline and baseline.advice:
+        lines.append(baseline.advice)
     return "\n".join([*lines, f"{tally(checks)}."])
 
 
@@ -119,6 +126,7 @@ def _baseline_section(baseline: Comparison) -> list[str]:
         _escaped(f"Compared with `{baseline.path}`, with tolerance {baseline.tolerance:g}."),
     ]
     blocks.append(_markdown_table(rows) if rows else "No metric changed.")
+    blocks.append(_escaped(baseline.advice or ""))
     if baseline.new_cells:
         blocks += [
             "New cells, not in the baseline:",

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import msgspec
 
-from logitflow.evaluation.baseline import compare
+from logitflow.evaluation.baseline import Baseline, compare
 from logitflow.evaluation.checks import Check, Expectation, check_sweep
 from logitflow.evaluation.verdict import Verdict
 from logitflow.records import write_record
@@ -22,11 +22,8 @@ def run(job: Job) -> None:
         checks += check_sweep(sweep, entries, wanted["tolerance"])
     comparison = None
     if baseline := job.settings["baseline"]:
-        cells = [cell for sweep in sweeps for cell in sweep.cells]
         summary = Path(job.input.data[0]).parents[1] / "summary.csv"
-        baseline_checks, comparison = compare(
-            cells, Path(baseline["path"]), baseline["tolerance"], summary
-        )
+        baseline_checks, comparison = compare(sweeps, msgspec.convert(baseline, Baseline), summary)
         checks += baseline_checks
     write_record(job.output["checks"], Verdict.of(checks, comparison))
     job.output["junit"].write_bytes(junit_xml(checks))
@@ -34,4 +31,4 @@ def run(job: Job) -> None:
     job.output["markdown"].write_text(
         summary_markdown(sweeps, checks, comparison, compared), "utf-8"
     )
-    job.output["console"].write_text(console_summary(sweeps, checks, compared), "utf-8")
+    job.output["console"].write_text(console_summary(sweeps, checks, comparison, compared), "utf-8")

@@ -6,4 +6,4 @@ from logitflow.steps.sweeps import read_sweeps
 
 def run(job: Job) -> None:
     (sweep,) = read_sweeps(job)
-    write_record(job.output["selection"], choose_lambda(sweep))
+    write_record(job.output["selection"], choose_lambda(sweep, job.settings["choose"]))
