@@ -11,6 +11,7 @@ FACTORED_TERMS = 20_000  # whose Hessian, 3.2 GB, can be factored, as a proof at
 LEVELS = 100_000  # in one category column
 CELLS = 10_000  # datasets x lambdas x solvers
 FEATURE_BYTES = 64 * 10**9
+OFFSET = 700  # in log odds, either way; the odds themselves overflow soon after
 MAGNITUDE = 1e150  # the square of a value must be finite
 
 

@@ -23,6 +23,7 @@ from logitflow.data.settling import Settled, settle
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.splits import smallest_class
 from logitflow.data.suspects import Reason
+from logitflow.data.trials import by_outcome, trial_labelling
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
 from logitflow.tables.numbers import LateText
@@ -71,6 +72,7 @@ def _role_notes(table: Table, plan: Plan, settled: Settled) -> list[str]:
 def _columns(table: Table, roles: Roles) -> list[ColumnRole]:
     role_of: dict[str | None, Role] = {roles.test_from: "test_from", roles.id: "id"}
     role_of |= {roles.count: "count", roles.weight: "weight", roles.group: "group"}
+    role_of |= {roles.trials: "trials", roles.offset: "offset"}
     role_of[roles.label] = "label"
     for name in roles.numeric + roles.categorical:
         role_of[name] = "feature"
@@ -87,13 +89,13 @@ def _ask_about_multipliers(plan: Plan, settled: Settled, labels: Array, spec: Da
     doubted = set(roles.numeric) - plan.insisted
     if spec.weight != OFF:
         ask_about_weights(rows, roles.numeric, doubted, spec.path)
-    if roles.count is None:
+    if rows.count is None:
         # In a table of frequencies, a long category has as few rows to a level as subjects have.
         thin = [codes for name, codes in settled.subjects.items() if hint(name) is Hint.NONE]
         codes = np.column_stack([rows.columns.codes, *thin]) if thin else rows.columns.codes
         rows = replace(rows, columns=replace(rows.columns, codes=codes))
         ask_about_frequencies(rows, roles.numeric, doubted, spec.path)
-    elif spec.weight is None:
+    elif roles.count and not roles.trials and spec.weight is None:
         ask_about_count(rows, roles.count, spec.path)
 
 
@@ -118,7 +120,10 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
     scan, label = scan_table(table, plan.roles, cutoff=cutoff), plan.roles.label
     if label is None:
         scan, label = with_labels_from_file(scan, plan.roles.id, spec)
-    labelling = find_labelling(label, scan.rows.label, scan.label_levels, spec)
+    if plan.roles.trials:
+        labelling = trial_labelling(label, spec)
+    else:
+        labelling = find_labelling(label, scan.rows.label, scan.label_levels, spec)
     labels = labelling.labels(scan.rows.label, scan.label_levels, spec.path)
     settled = settle(table, plan, replace(scan.rows, label=labels), scan.keys, spec)
     rows, roles = settled.rows, settled.roles
@@ -129,7 +134,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
         groups, group_notes = find_groups(rows, settled.subjects)
         rows, notes = replace(rows, group=groups), notes + group_notes
     rows, dropped, gap_notes = drop_incomplete(
-        rows, roles.numeric, labelling.classes, spec.missing, spec.path
+        by_outcome(rows, scan.successes), roles.numeric, labelling.classes, spec.missing, spec.path
     )
 
     if spec.test_fraction:

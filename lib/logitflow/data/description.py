@@ -6,7 +6,9 @@ from typing import Literal
 from logitflow.data.labels import Classes
 from logitflow.records import Record
 
-Role = Literal["feature", "label", "id", "count", "weight", "group", "test_from", "unused"]
+Role = Literal[
+    "feature", "label", "id", "count", "weight", "trials", "offset", "group", "test_from", "unused"
+]
 HowRead = dict[str, str | bool | int | None]  # its keys depend on the file's format
 
 
@@ -87,6 +89,9 @@ class Description:
     @property
     def categorical(self) -> list[CategoryFeature]:
         return [each for each in self.features if isinstance(each, CategoryFeature)]
+
+    def column_for(self, role: Role) -> str | None:
+        return next((each.name for each in self.columns if each.role == role), None)
 
     @property
     def has_header(self) -> bool:

@@ -23,6 +23,7 @@ from logitflow.data.scanning import Scan, scan_table
 from logitflow.data.settling import Settled
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.splits import smallest_class, split
+from logitflow.data.trials import by_outcome
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
 from logitflow.tables.table import Table
@@ -90,7 +91,7 @@ def from_file(
         group=as_groups(scan.keys[own.group].codes) if own.group else None,
     )
     test, dropped, notes = drop_incomplete(
-        rows, roles.numeric, labelling.classes, spec.missing, path
+        by_outcome(rows, scan.successes), roles.numeric, labelling.classes, spec.missing, path
     )
     alike = comparable(train, test)
     if is_same_table(train, alike):
@@ -101,7 +102,7 @@ def from_file(
     leaks = {} if spec.group == OFF else _leaks(train, alike, settled, scan, table)
     gone = np.zeros(len(test), bool)
     for reason, leaked in leaks.items():
-        if len(new := test.row[leaked & ~gone]):
+        if len(new := np.unique(test.row[leaked & ~gone])):
             dropped.append(Dropped(reason, len(new), new[:10].tolist()))
             notes.append(
                 f"Left out of the test score: {counted(len(new), 'row')} of {path} with {reason}."

@@ -37,7 +37,7 @@ def drop_incomplete(
     empty = {reason: each == 0 for reason, each in multipliers.items() if each is not None}
     gone, dropped = np.zeros(len(rows), bool), []
     for reason, affected in (empty | reasons).items():
-        if affected.any() and len(new := rows.row[affected & ~gone]):
+        if affected.any() and len(new := np.unique(rows.row[affected & ~gone])):
             dropped.append(Dropped(reason, len(new), new[:10].tolist()))
             gone |= affected
     if not dropped:

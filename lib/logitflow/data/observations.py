@@ -12,18 +12,19 @@ from logitflow.data.columns import Columns
 
 @dataclass(frozen=True)
 class Observations:
-    row: Array  # the position among the file's data rows, from 1
+    row: Array  # the position among the file's data rows, from 1. With `trials`, two may share it
     label: Array
     columns: Columns
     count: Array | None = None
     group: Array | None = None
     weight: Array | None = None  # sampling weights, in the file's units
+    offset: Array | None = None  # added to each row's log odds, with no coefficient
 
     def __len__(self) -> int:
         return len(self.row)
 
     def __getitem__(self, rows: slice | Array) -> "Observations":
-        optional = (self.count, self.group, self.weight)
+        optional = (self.count, self.group, self.weight, self.offset)
         parts = (None if part is None else part[rows] for part in optional)
         return Observations(self.row[rows], self.label[rows], self.columns[rows], *parts)
 
@@ -50,6 +51,10 @@ class Observations:
         observations = len(self) if counts is None else counts.sum()
         return weights * (observations / (weights.sum() or 1.0))
 
+    def with_offset(self, log_odds: Array, rows: slice | Array = slice(None)) -> Array:
+        """The whole log odds of these rows, from the part that the model's terms give."""
+        return log_odds if self.offset is None else log_odds + self.offset[rows]
+
     def save(self, path: Path) -> None:
         save_arrays(
             path,
@@ -60,6 +65,7 @@ class Observations:
             count=self.count,
             group=self.group,
             weight=self.weight,
+            offset=self.offset,
         )
 
     @classmethod

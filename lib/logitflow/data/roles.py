@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 from logitflow.data.column_names import Hint, hint
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.suspects import Kind, Look, Reason, first_look, has_fractions
 from logitflow.errors import InputError, setting
 from logitflow.tables.table import Table
+
+_AMOUNTS = ("count", "weight", "trials", "offset")
 
 
 @dataclass(frozen=True)
@@ -18,12 +21,14 @@ class Roles:
     id: str | None = None
     count: str | None = None
     weight: str | None = None
+    trials: str | None = None
+    offset: str | None = None
     group: str | None = None
     test_from: str | None = None
     keys: list[str] = field(default_factory=list)  # further columns that may name subjects
 
     def found_in(self, table: Table) -> "Roles":
-        """The same roles in a test file, which needs only the label and the features."""
+        """The same roles in a test file, which may lack those that a score can do without."""
 
         def if_there(name: str | None) -> str | None:
             return table.find(name, "as in training") if name and table.has(name) else None
@@ -36,6 +41,8 @@ class Roles:
             id=if_there(self.id),
             count=if_there(self.count),
             weight=if_there(self.weight),
+            trials=self.trials and table.find(self.trials, setting("trials")),
+            offset=self.offset and table.find(self.offset, setting("offset")),
             group=if_there(self.group),
             keys=[found for name in self.keys if (found := if_there(name))],
         )
@@ -62,15 +69,32 @@ def refusal(table: Table, name: str, reason: Reason) -> InputError:
 
 
 def _special(table: Table, spec: DataSpec) -> dict[str, str | None]:
-    names = {key: getattr(spec, key) for key in ("id", "count", "weight", "group")}
+    names = {key: getattr(spec, key) for key in ("id", *_AMOUNTS, "group")}
     names["test_from"] = spec.test_from and spec.test_from["column"]
-    special = {
+    return {
         key: table.find(name, setting(key)) if name and (name != OFF or table.has(OFF)) else None
         for key, name in names.items()
     }
-    if special["count"] and special["count"] == special["weight"]:
-        raise InputError(f"`{special['count']}` is both `count` and `weight`. Keep one.")
-    return special
+
+
+def _check_amounts(table: Table, spec: DataSpec, named: Mapping[str, str | None]) -> None:
+    """`named` has the column of each special role, and the label's."""
+    for first, second in combinations(("label", *_AMOUNTS), 2):
+        if named[first] and named[first] == named[second]:
+            raise InputError(f"`{named[first]}` is both `{first}` and `{second}`. Keep one.")
+    if not spec.trials:
+        return
+    if spec.label_file or spec.positive is not None:
+        key = "`label_file`" if spec.label_file else setting("positive")
+        raise InputError(
+            f"with {setting('trials')}, the label is a column of {table.path} that counts "
+            f"successes. Remove {key}."
+        )
+    if named["label"] not in table.numeric:
+        raise InputError(
+            f"{table.path}: with {setting('trials')}, the label `{named['label']}` must hold "
+            f"numbers of successes. If each row has one outcome, set {setting('count')} instead."
+        )
 
 
 def plan_roles(table: Table, spec: DataSpec) -> Plan:
@@ -85,7 +109,9 @@ def plan_roles(table: Table, spec: DataSpec) -> Plan:
     if not spec.label_file:
         label = table.find(spec.label or (others or table.columns)[-1], setting("label"))
 
-    taken = {name: key for key, name in (special | {"label": label}).items() if name}
+    named = special | {"label": label}
+    _check_amounts(table, spec, named)
+    taken = {name: key for key, name in named.items() if name}
     taken |= dict.fromkeys(excluded - set(taken), "exclude")
     for name in listed & taken.keys():
         if taken[name] != "test_from":

@@ -26,12 +26,16 @@ class Scan:
     rows: Observations
     label_levels: list[str]
     keys: dict[str, Key]  # the id, the group, and the columns that may prove to be either
+    successes: Array | None = None  # with `trials`; the labels are then each row's commoner outcome
 
 
-def _counts(table: Table, batch: Batch, name: str) -> Array:
+def _are_whole(values: Array, most: Array | int = limits.OBSERVATIONS) -> Array:
+    return (values >= 0) & (values == np.round(values)) & (values <= most)
+
+
+def read_counts(table: Table, batch: Batch, name: str) -> Array:
     counts = table.numbers(batch, [name])[:, 0]
-    wrong = ~((counts >= 0) & (counts == np.round(counts)) & (counts <= limits.OBSERVATIONS))
-    if wrong.any():
+    if (wrong := ~_are_whole(counts)).any():
         problem = (
             f"is not a count. Write a whole number from 0 to {limits.OBSERVATIONS:,} or, for "
             f"sampling weights, set {setting('weight')} instead of {setting('count')}."
@@ -40,13 +44,44 @@ def _counts(table: Table, batch: Batch, name: str) -> Array:
     return counts.astype(np.int64)
 
 
-def _weights(table: Table, batch: Batch, name: str) -> Array:
+def read_weights(table: Table, batch: Batch, name: str) -> Array:
     weights = table.numbers(batch, [name])[:, 0]
     if (wrong := ~(weights >= 0)).any():
         table.refuse(
             batch, int(wrong.argmax()), name, "is not a weight. Write a number, 0 or more."
         )
     return weights
+
+
+def read_trials(table: Table, batch: Batch, label: str, name: str) -> tuple[Array, Array]:
+    """Each row's successes, which are NaN where the label is empty, and its trials."""
+    successes, trials = table.numbers(batch, [label, name]).T
+    unlabelled = np.isnan(successes)
+    trials = np.where(unlabelled & np.isnan(trials), 1.0, trials)
+    if (wrong := ~_are_whole(trials)).any():
+        problem = (
+            f"is not a number of trials. Write a whole number from 0 to {limits.OBSERVATIONS:,}."
+        )
+        table.refuse(batch, int(wrong.argmax()), name, problem)
+    if (wrong := ~(unlabelled | _are_whole(successes, trials))).any():
+        at = int(wrong.argmax())
+        problem = (
+            f"is not a number of successes. Write a whole number from 0 to the row's `{name}`, "
+            f"which is {trials[at]:,.0f} and must count successes and failures together."
+        )
+        table.refuse(batch, at, label, problem)
+    return successes, trials.astype(np.int64)
+
+
+def _offsets(table: Table, batch: Batch, name: str) -> Array:
+    offsets = table.numbers(batch, [name])[:, 0]
+    if (wrong := ~(np.abs(offsets) <= limits.OFFSET)).any():
+        problem = (
+            f"is not an offset. That is added to the log odds, so write a number from "
+            f"-{limits.OFFSET} to {limits.OFFSET}: for an exposure, its logarithm."
+        )
+        table.refuse(batch, int(wrong.argmax()), name, problem)
+    return offsets
 
 
 def scan_table(
@@ -57,9 +92,10 @@ def scan_table(
     cutoff: Cutoff | None = None,
 ) -> Scan:
     """For a test file, `keep_case` and `units` say how the training file was written."""
-    coders = {name: Coder() for name in [*roles.categorical, roles.label] if name}
+    label = None if roles.trials else roles.label
+    coders = {name: Coder() for name in [*roles.categorical, label] if name}
     keys = {name: Key() for name in [roles.id, roles.group, *roles.keys] if name}
-    numbers, counts, weights = [], [], []
+    numbers, counts, weights, offsets, outcomes = [], [], [], [], []
     table.expect_numbers(roles.numeric, units)
     for batch in table.batches():
         numbers.append(table.numbers(batch, roles.numeric))
@@ -74,28 +110,39 @@ def scan_table(
         for name, key in keys.items():
             key.parts.append(table.column(batch, name))
         if roles.count:
-            counts.append(_counts(table, batch, roles.count))
+            counts.append(read_counts(table, batch, roles.count))
         if roles.weight:
-            weights.append(_weights(table, batch, roles.weight))
+            weights.append(read_weights(table, batch, roles.weight))
+        if roles.offset:
+            offsets.append(_offsets(table, batch, roles.offset))
+        if roles.trials and roles.label:
+            outcomes.append(read_trials(table, batch, roles.label, roles.trials))
         if cutoff:
             cutoff.add(batch)
     if keep_case is None:
         keep_case = [case_matters(table, name, coders[name]) for name in roles.categorical]
     categories = [coders[name] for name in roles.categorical]
     columns = gather(np.concatenate(numbers), categories, keep_case)
-    labels, levels = coders[roles.label].finish() if roles.label else (np.empty(0), [])
+    labels, levels = coders[label].finish() if label else (np.empty(0), [])
+    count, successes = np.concatenate(counts) if counts else None, None
+    if outcomes:
+        successes, trials = (np.concatenate(each) for each in zip(*outcomes, strict=True))
+        labels, levels = (2 * successes > trials).astype(np.uint8), ["0", "1"]
+        repeats = 1 if count is None else count
+        count, successes = trials * repeats, successes * repeats
     rows = Observations(
         np.arange(1, len(columns) + 1, dtype=np.int32),
         labels,
         columns,
-        count=np.concatenate(counts) if counts else None,
+        count=count,
         weight=np.concatenate(weights) if weights else None,
+        offset=np.concatenate(offsets) if offsets else None,
     )
-    if rows.total() > limits.OBSERVATIONS:
+    if count is not None and count.sum(dtype=float) > limits.OBSERVATIONS:
         raise InputError(
             f"{table.path}: the counts add up to more than the limit of {limits.OBSERVATIONS:,}."
         )
-    return Scan(rows, levels, keys)
+    return Scan(rows, levels, keys, successes)
 
 
 def with_labels_from_file(scan: Scan, own_id: str | None, spec: DataSpec) -> tuple[Scan, str]:

@@ -27,6 +27,8 @@ class DataSpec:
     id: str | None = None
     count: str | None = None
     weight: str | None = None
+    trials: str | None = None
+    offset: str | None = None
     group: str | None = None
     missing: str | None = None
     test_file: str | None = None

@@ -133,7 +133,7 @@ def read_arguments(
     if sample_weight is not None:
         spec = _with_weights(spec, frame, sample_weight)
     dataset = load_dataset(spec)
-    if spec.count and not asked.count and asked.weight is None:
+    if spec.count and not (asked.count or asked.trials) and asked.weight is None:
         try:
             ask_about_count(dataset.train, "weight", spec.path)
         except InputError:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from logitflow.core import arrays
 from logitflow.core.arrays import Array
@@ -88,6 +88,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         group: str | Literal[False] | None = None,
         count: str | None = None,
         weight: str | Literal[False] | None = None,
+        trials: str | None = None,
+        offset: str | None = None,
         read: Mapping[str, Any] | None = None,
         positive: object = None,
         threshold: float | Literal["balanced"] = 0.5,
@@ -110,6 +112,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.group = group
         self.count = count
         self.weight = weight
+        self.trials = trials
+        self.offset = offset
         self.read = read
         self.positive = positive
         self.threshold = threshold
@@ -150,13 +154,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
             "the data",
             frame={str(name): column for name, column in columns.items()},
             read=self.read or {},
-            positive=str(positive),
+            positive=None if positive is None else str(positive),
             features=_names(self.features),
             exclude=_names(self.exclude),
             categorical=_names(self.categorical),
             id=_role(self.id),
             count=_role(self.count),
             weight=_role(self.weight),
+            trials=_role(self.trials),
+            offset=_role(self.offset),
             group=_role(self.group),
             missing=self.missing,
             leave_out=True,
@@ -183,18 +189,23 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Whole numbers in `sample_weight` count repeats; others are sampling weights. Rows with
-        the same value in `groups` are one subject's."""
+        the same value in `groups` are one subject's. With `trials`, y counts successes."""
         self._check_parameters()
-        columns, (classes, places) = columns_of(X), two_classes(y)
-        positive, name = positive_place(classes, self.positive), getattr(y, "name", None)
+        columns, name = columns_of(X), getattr(y, "name", None)
+        if self.trials:
+            classes, positive, labels = np.array([0, 1]), 1, column_or_1d(y)
+        else:
+            classes, places = two_classes(y)
+            positive, levels = positive_place(classes, self.positive), classes.tolist()
+            labels = pd.Categorical.from_codes(places, pd.Index(levels, object), validate=False)
         dataset = read_arguments(
-            self._data_spec(columns, classes[positive]),
+            self._data_spec(columns, self.positive if self.trials else classes[positive]),
             name if isinstance(name, str) and name.strip() else "y",
-            pd.Categorical.from_codes(places, pd.Index(classes.tolist(), object), validate=False),
+            labels,
             sample_weight,
             groups,
         )
-        if self.map == "learned" and self.count is None and self.group is not False:
+        if self.map == "learned" and not (self.count or self.trials) and self.group is not False:
             dataset = with_copies_grouped(dataset)
         self.model_ = train(self._model_spec(dataset), dataset.train)
         self.classes_, self.notes_ = classes, dataset.description.notes

@@ -55,7 +55,7 @@ def _held_out_log_odds(model: Model, design: Design, rows: Observations, held: A
     log_odds = scores(model.theta, design, held)
     if len(unseen := np.flatnonzero(model.encoder.unseen(rows.columns)[held])):
         log_odds[unseen] = model.log_odds(rows.columns[held[unseen]])
-    return log_odds
+    return rows.with_offset(log_odds, held)
 
 
 def _held_out_weights(rows: Observations, held_out: Array, held: Array) -> Array | None:

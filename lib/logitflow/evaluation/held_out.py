@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from logitflow.core.arrays import Array
+from logitflow.core.sigmoid import sigmoid
 from logitflow.data.array_file import load_arrays, save_arrays
 from logitflow.data.observations import Observations
 from logitflow.evaluation.folds import FoldFits, FoldPlan
@@ -44,16 +45,17 @@ class Scored:
 def out_of_fold(rows: Observations, held_out: Array, plan: FoldPlan, fits: FoldFits) -> Scored:
     """`held_out` is folds x rows of counts. The lines come fold by fold."""
     folds, at = np.nonzero(held_out)
-    log_odds = [
+    by_fold = [
         encoder.log_odds(theta, rows.columns[np.flatnonzero(counts)])
         for encoder, theta, counts in zip(plan.encoders, fits.thetas, held_out, strict=True)
     ]
+    log_odds = rows.with_offset(np.concatenate(by_fold), at)
     return Scored(
         rows.row[at],
         folds.astype(np.uint8),
         rows.positive[at],
-        np.concatenate(log_odds),
-        np.concatenate(list(map(reaches, log_odds, fits.thresholds))),
+        log_odds,
+        sigmoid(log_odds) >= np.array(fits.thresholds)[folds],
         None if rows.count is None else held_out[folds, at].astype(np.int64),
         None if rows.weight is None else rows.weight[at],
         None if rows.group is None else rows.group[at],
@@ -61,7 +63,7 @@ def out_of_fold(rows: Observations, held_out: Array, plan: FoldPlan, fits: FoldF
 
 
 def on_test_rows(rows: Observations, model: Model) -> Scored:
-    log_odds, fold = model.log_odds(rows.columns), np.zeros(len(rows), np.uint8)
+    log_odds, fold = rows.with_offset(model.log_odds(rows.columns)), np.zeros(len(rows), np.uint8)
     predicted = reaches(log_odds, model.threshold)
     return Scored(
         rows.row, fold, rows.positive, log_odds, predicted, rows.count, rows.weight, rows.group

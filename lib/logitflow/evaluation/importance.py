@@ -90,7 +90,7 @@ def _shuffle(
     own, given = rows.columns[drawn], rows.columns[donors]
     work = Columns(own.numbers.copy("F"), own.codes.copy("F"), own.levels)
     inputs, signs = encoder.inputs(own), np.where(rows.positive[drawn], 1.0, -1.0)
-    readers, log_odds = defaultdict(list), np.full(len(drawn), theta[0])
+    readers, log_odds = defaultdict(list), rows.with_offset(np.full(len(drawn), theta[0]), drawn)
     for effect in effects:
         log_odds += (before := effect.log_odds(theta, inputs))
         for name in effect.columns:

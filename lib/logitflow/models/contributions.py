@@ -42,8 +42,10 @@ class Explainer:
         """Ranges of rows whose contributions fit in a few tens of MB."""
         return slices(len(columns), 8 * BLOCK_CELLS // (len(self._named) + 8))
 
-    def table(self, columns: Columns, log_odds: Array) -> dict[str, Array]:
-        """The columns of `--explain`: baseline + contributions + rest = log_odds."""
+    def table(
+        self, columns: Columns, log_odds: Array, offset: Array | None = None
+    ) -> dict[str, Array]:
+        """The columns of `--explain`: baseline + offset + contributions + rest = log_odds."""
         inputs, count = self._encoder.inputs(columns), min(LARGEST, len(self._named))
         which, amounts = np.empty((count, len(columns)), int), np.empty((count, len(columns)))
 
@@ -61,6 +63,8 @@ class Explainer:
         names = np.array([*(effect.name for effect in self._named), None], object)
         baseline = np.where(unscored, np.nan, self.baseline)
         found = {"log_odds": log_odds, "baseline": baseline}
+        if offset is not None:
+            found["offset"], baseline = offset, baseline + offset
         for rank in range(count):
             found[f"term_{rank + 1}"] = names[which[rank]]
             found[f"contribution_{rank + 1}"] = amounts[rank]

@@ -54,7 +54,8 @@ class Model:
     @property
     def features(self) -> list[str]:
         """The raw columns that the model needs."""
-        return self.encoder.numeric + self.encoder.categorical
+        offset = [self.saved.offset] if self.saved.offset else []
+        return self.encoder.numeric + self.encoder.categorical + offset
 
     @property
     def caveat(self) -> str | None:
@@ -66,6 +67,7 @@ class Model:
         write_record(path, self.saved)
 
     def log_odds(self, columns: Columns) -> Array:
+        """Without the offset, which `Observations.with_offset` adds."""
         return self.encoder.log_odds(self.theta, columns)
 
     def open(self, path: Path, options: ReadOptions) -> Table:

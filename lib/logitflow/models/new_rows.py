@@ -73,9 +73,15 @@ def _far_outside(saved: SavedModel, columns: Columns) -> Iterator[Remark]:
         yield Remark(Oddity.FAR_OUTSIDE, (values < low - reach) | (values > high + reach), text)
 
 
-def _notes(saved: SavedModel, columns: Columns, probability: Array) -> tuple[Array, Array]:
+def _notes(
+    saved: SavedModel, columns: Columns, offset: Array | None, probability: Array
+) -> tuple[Array, Array]:
     oddities, notes = np.zeros(len(columns), np.uint8), np.full(len(columns), "", object)
-    for remark in chain(_far_outside(saved, columns), saved.encoder.remarks(columns)):
+    remarks = chain(_far_outside(saved, columns), saved.encoder.remarks(columns))
+    if offset is not None:
+        text = f"{saved.offset} is empty: not scored"
+        remarks = chain(remarks, [Remark(Oddity.GAP, np.isnan(offset), text)])
+    for remark in remarks:
         if len(rows := np.flatnonzero(remark.rows)):
             notes[rows[oddities[rows] > 0]] += "; "
             notes[rows] += remark.text
@@ -92,6 +98,7 @@ def score_table(saved: SavedModel, theta: Array, table: Table, explain: bool) ->
         for names in (encoder.numeric, encoder.categorical)
     )
     id_name = table.find(saved.id, "`id`") if saved.id and table.has(saved.id) else None
+    offset_name = saved.offset and table.find(saved.offset, "the model's offset")
     table.expect_numbers(numeric, saved.units)
     first, explainer = 1, Explainer(saved) if explain else None
     for batch in table.batches():
@@ -101,14 +108,17 @@ def score_table(saved: SavedModel, theta: Array, table: Table, explain: bool) ->
         # Each spelling stays apart here. The model knows whether letter case matters.
         columns = gather(table.numbers(batch, numeric), coders, [True] * len(coders))
         log_odds = encoder.log_odds(theta, columns)
+        offset = table.numbers(batch, [offset_name])[:, 0] if offset_name else None
+        if offset is not None:
+            log_odds += offset
         probability = sigmoid(log_odds)
         yield Scores(
             np.arange(first, first + len(columns)),
             batch.lines,
             log_odds,
             probability,
-            *_notes(saved, columns, probability),
+            *_notes(saved, columns, offset, probability),
             np.array(table.column(batch, id_name).text(), object) if id_name else None,
-            explainer.table(columns, log_odds) if explainer else {},
+            explainer.table(columns, log_odds, offset) if explainer else {},
         )
         first += len(columns)

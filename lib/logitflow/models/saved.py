@@ -47,6 +47,8 @@ class SavedModel(Common, frozen=True, kw_only=True):
     units: list[str | None]  # how each numeric column was written: "", "%", "$"; None if unknown
     encoder: Encoder
     means: list[float] | None = None  # of each term in training. Format 1 did not keep them
+    offset: str | None = None  # the column that is added to the log odds as it stands
+    trials: str | None = None  # if there is one, the label's column counts successes out of it
 
     def __post_init__(self) -> None:
         if len(self.theta) != self.encoder.size:

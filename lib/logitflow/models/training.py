@@ -33,7 +33,7 @@ class ModelSpec:
 def objective_of(
     rows: Observations, design: Design, lam: float, l1_ratio: float = 0.0
 ) -> Objective:
-    return Objective.of(design, rows.positive, rows.weights(), lam, l1_ratio=l1_ratio)
+    return Objective.of(design, rows.positive, rows.weights(), lam, rows.offset, l1_ratio)
 
 
 def _means(objective: Objective) -> list[float]:
@@ -84,6 +84,8 @@ def train(
         threshold=float(threshold),
         label=data.label,
         id=data.id,
+        offset=data.column_for("offset"),
+        trials=data.column_for("trials"),
         headerless_columns=None if data.has_header else [each.name for each in data.columns],
         ranges=[(each.min, each.max) for each in data.numeric],
         units=[each.unit for each in data.numeric],

@@ -36,18 +36,21 @@ def export_rows(
 ) -> None:
     """A CSV whose rows can be joined to the user's file: by `row`, and by its id if it has one."""
     ids = pl.read_parquet(Path(job.input.ids).read_bytes(), columns=[source])[source][0]
+    amounts = {
+        name: each for name in ("count", "weight") if (each := getattr(rows, name)) is not None
+    }
 
     def blocks() -> Iterator[list[Any]]:
         for part in slices(len(rows), BLOCK_CELLS // (len(header) + 1)):
             extras = [ids.gather(rows.row[part] - 1)] if len(ids) else []
-            extras += [] if rows.count is None else [rows.count[part]]
+            extras += [each[part] for each in amounts.values()]
             yield [rows.row[part], *block(part), *extras]
 
     names = [
         "row",
         *header,
         *([data.id] if data.id and len(ids) else []),
-        *([] if rows.count is None else ["count"]),
+        *amounts,
     ]
     with job.output["table"].open("wb") as file:
         write_blocks(file, names, blocks())

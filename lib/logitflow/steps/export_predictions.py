@@ -15,7 +15,7 @@ TAILS = 7  # log-odds beyond which the last digits say how near 0 or 1 a probabi
 
 def run(job: Job) -> None:
     (rows, data), model = artifacts.training_rows(job), load_model(job.input.model)
-    log_odds = scores(model.theta, encoded_rows(job, model.encoder, rows).design)
+    log_odds = rows.with_offset(scores(model.theta, encoded_rows(job, model.encoder, rows).design))
 
     def block(part: slice) -> list[Array]:
         probability = sigmoid(log_odds[part])

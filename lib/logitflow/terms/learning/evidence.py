@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from logitflow.core.arrays import Array
+from logitflow.core.intercept import intercept_beside
 from logitflow.core.sigmoid import sigmoid
 from logitflow.runtime import tick
 from logitflow.terms.learning.sample import Sample
@@ -97,7 +98,12 @@ class Evidence:
         self.X = np.ones((1, len(sample)), np.float32)
         share = np.average(sample.positive, weights=sample.weights).clip(1e-12, 1 - 1e-12)
         self.beta = np.array([np.log(share / (1 - share))])
-        self.move(np.full(len(sample), self.beta[0]))
+        offset = np.zeros(len(sample))
+        if sample.offset is not None:
+            offset = sample.offset
+            self.beta[0] = intercept_beside(offset, share, sample.weights)
+            share = sigmoid(self.beta[0] + offset)
+        self.move(self.beta[0] + offset)
         self._null_loss = self.loss
         self.errors = sample.positive - share  # from which design effects are judged
 

@@ -27,6 +27,7 @@ class Sample:
     counts: Array
     units: Array  # each row's group, counted from 0; without groups, each row is its own
     is_grouped: bool
+    offset: Array | None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -73,6 +74,8 @@ def _fingerprints(rows: Observations, training: Array, classes: Array) -> Array:
         yield from map(seen_only, rows.columns.codes.T)
         if rows.group is not None:
             yield seen_only(rows.group)
+        if rows.offset is not None:
+            yield rows.offset[training]
         if rows.weight is not None:  # their unit must not matter
             yield np.unique(rows.weight[training], return_inverse=True)[1]
 
@@ -125,4 +128,5 @@ def draw_sample(inputs: Inputs, rows: Observations) -> Sample:
     weights = chosen.weights()
     assert weights is not None
     columns = Inputs(chosen.columns, inputs.numeric, inputs.categorical)
-    return Sample(columns, chosen.positive, weights, counts, units, chosen.group is not None)
+    is_grouped = chosen.group is not None
+    return Sample(columns, chosen.positive, weights, counts, units, is_grouped, chosen.offset)

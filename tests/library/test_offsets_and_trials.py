@@ -1,0 +1,147 @@
+"""`offset`, `trials` and `weight`, from a table to its fits, folds and predictions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.special import expit, logit
+from sklearn.metrics import log_loss, roc_auc_score
+
+from logitflow import Classifier, load_model
+from logitflow.errors import InputError
+from modelling import Study, draw
+
+
+def exposed(seed=0, rows=400):
+    rng = np.random.default_rng(seed)
+    x, known = rng.normal(size=(2, rows))
+    known = 1.5 * known + 0.5 * x - 3
+    return pd.DataFrame({"x": x, "known": known, "y": draw(rng, 3 + x + known)})
+
+
+def doses(seed=0, rows=30):
+    rng = np.random.default_rng(seed)
+    dose, n = rng.normal(size=rows).round(3), rng.integers(1, 12, rows)
+    sex = rng.choice(["f", "m"], rows)
+    return pd.DataFrame({"dose": dose, "sex": sex, "n": n, "y": rng.binomial(n, expit(2 * dose))})
+
+
+def glm(y, X, **keys):
+    return sm.GLM(y, sm.add_constant(X), sm.families.Binomial(), **keys).fit(tol=1e-13)
+
+
+def test_an_offset_is_in_the_fit_and_in_every_prediction(tmp_path):
+    frame, new = exposed(), exposed(1, 20)
+    theirs = glm(frame.y, frame[["x"]], offset=frame.known)
+    Study(tmp_path, frame, standardize=False, offset="known").model(0).save(tmp_path / "m.json")
+    model = load_model(tmp_path / "m.json")
+    assert model.theta == pytest.approx(theirs.params.to_numpy(), rel=1e-5)
+    expected = theirs.predict(sm.add_constant(new[["x"]]), offset=new.known).to_numpy()
+    assert model.predict_proba(new) == pytest.approx(expected, rel=1e-5)
+    parts = model.score(new, explain=True)
+    total = parts.baseline + parts.offset + parts.contribution_1 + parts.rest
+    assert total.to_numpy() == pytest.approx(logit(expected), abs=1e-5)
+
+    new.loc[2, "known"] = np.nan
+    scored = model.score(new)
+    assert np.flatnonzero(scored.probability.isna()).tolist() == [2]
+    assert scored.note[2] == "known is empty: not scored"
+    with pytest.raises(InputError, match="no column `known` .the model's offset"):
+        model.score(new[["x"]])
+
+
+@pytest.mark.parametrize("keys", [{}, {"weight": "w"}])
+def test_folds_are_fitted_and_scored_with_the_offset(tmp_path, keys):
+    frame = exposed()
+    weights = np.random.default_rng(1).uniform(0.2, 3, len(frame)) if keys else np.ones(len(frame))
+    study = Study(tmp_path, frame.assign(w=weights) if keys else frame, offset="known", **keys)
+    found, probability = study.validation(0), np.empty(len(frame))
+    for held, fold in zip(study.held_out > 0, found.folds, strict=True):
+        kept = frame[~held]
+        a, b = glm(kept.y, kept[["x"]], offset=kept.known, var_weights=weights[~held]).params
+        probability[held] = expit(a + b * frame.x + frame.known)[held]
+        auc = roc_auc_score(frame.y[held], probability[held], sample_weight=weights[held])
+        assert fold.auc == pytest.approx(auc)
+    assert found.metrics.log_loss == pytest.approx(
+        log_loss(frame.y, probability, sample_weight=weights)
+    )
+
+
+def test_the_learned_map_leaves_to_the_offset_what_the_offset_explains():
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=(2, 1500))
+    frame = pd.DataFrame({"x": x, "z": z, "known": 2 * np.sin(2 * x) + x * z - 20})
+    y = draw(rng, frame.known + 20)
+    beside = Classifier(offset="known").fit(frame, y)
+    # The features have nothing to add, so the map is empty.
+    assert np.ptp(beside.decision_function(frame) - frame.known) < 1e-9
+    assert np.ptp(Classifier(exclude="known").fit(frame, y).decision_function(frame)) > 3
+
+
+def test_trials_give_the_binomial_fit(tmp_path):
+    frame = doses()
+    X = frame[["dose"]].assign(male=(frame.sex == "m") * 1.0)
+    theirs = glm(np.column_stack([frame.y, frame.n - frame.y]), X)
+    study = Study(tmp_path, frame, trials="n")
+    assert study.data.rows == frame.n.sum()
+    assert study.data.class_counts.positive == frame.y.sum()
+    expected = theirs.fittedvalues.to_numpy()
+    assert study.model(0).predict_proba(frame[["dose", "sex"]]) == pytest.approx(expected, rel=1e-5)
+    estimator = Classifier("polynomial", lam=0, trials="n").fit(frame.drop(columns="y"), frame.y)
+    assert estimator.predict_proba(frame[["dose", "sex"]])[:, 1] == pytest.approx(expected, 1e-5)
+
+
+def test_trials_are_the_same_as_counted_rows_in_folds_and_test_files(tmp_path):
+    def counted(frame):
+        both = pd.concat([frame.assign(n=frame.y, y=1), frame.assign(n=frame.n - frame.y, y=0)])
+        return both[both.n > 0].sort_index(kind="stable")
+
+    found = []
+    for shape, key in ((pd.DataFrame, "trials"), (counted, "count")):
+        shape(doses(1)).to_csv(tmp_path / "test.csv", index=False)
+        study = Study(tmp_path, shape(doses()), test_file=str(tmp_path / "test.csv"), **{key: "n"})
+        found.append((study.validation(), study.assessment().test))
+    assert found[0] == found[1]
+
+
+def test_rows_without_trials_or_a_label_are_dropped_and_counted_once(tmp_path):
+    frame = doses().astype({"n": float, "y": float})
+    frame.loc[0, ["n", "y"]] = 0
+    frame.loc[1, ["n", "y"]] = np.nan
+    frame.loc[2, ["dose", "n", "y"]] = np.nan, 4, 2
+    data = Study(tmp_path, frame, missing="drop", trials="n").data
+    assert [each.first_rows for each in data.dropped] == [[1], [2], [3]]
+    assert data.rows == frame.n[3:].sum()
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "problem"),
+    [
+        ("y", "99", "is not a number of successes"),
+        ("y", "0.5", "is not a number of successes"),
+        ("y", "-1", "is not a number of successes"),
+        ("n", "2.5", "is not a number of trials"),
+        ("n", "", "is not a number of trials"),
+        ("known", "", "is not an offset"),
+        ("known", "5000", "is not an offset"),
+    ],
+)
+def test_a_bad_value_is_refused_with_its_place(tmp_path, column, value, problem):
+    frame = doses().assign(known=0.5).astype(str)
+    frame.loc[6, column] = value
+    with pytest.raises(InputError, match=f"line 8, column `{column}`: `{value}` {problem}"):
+        Study(tmp_path, frame, trials="n", offset="known")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"trials": "y"}, "`y` is both `label` and `trials`"),
+        ({"trials": "n", "offset": "n"}, "`n` is both `trials` and `offset`"),
+        ({"trials": "n", "positive": 1}, "Remove `positive`"),
+        ({"offset": "dose", "features": ["dose"]}, "under both `features` and `offset`"),
+    ],
+)
+def test_roles_that_clash_are_refused(tmp_path, keys, message):
+    with pytest.raises(InputError, match=message):
+        Study(tmp_path, doses(), **keys)
