@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, takewhile
+from typing import cast
 
 import numpy as np
 
@@ -18,14 +19,15 @@ from logitflow.terms.category import Category
 from logitflow.terms.gaps import Gaps
 from logitflow.terms.learned import Curve, Effects, Pair
 from logitflow.terms.powers import Powers
+from logitflow.terms.products import Interaction, Product
 
-AnyTerm = Powers | Gaps | Category | Curve | Effects | Pair | Boxes
+AnyTerm = Powers | Gaps | Category | Curve | Effects | Pair | Boxes | Product | Interaction
 
 
 class Encoder(Record, frozen=True, dict=True):
     numeric: list[str]  # the raw columns, in the order of `Columns`
     categorical: list[str]
-    terms: list[AnyTerm]  # the dense ones first
+    terms: list[AnyTerm]
 
     def __post_init__(self) -> None:
         if len({*self.numeric, *self.categorical}) < len(self.numeric) + len(self.categorical):
@@ -34,12 +36,12 @@ class Encoder(Record, frozen=True, dict=True):
         categorical = {name for term in self.terms for name in term.categorical}
         if (numeric, categorical) != (set(self.numeric), set(self.categorical)):
             raise ValueError("the terms do not use the columns that are listed")
-        if self.terms[: len(self.dense)] != self.dense:
-            raise ValueError("the dense terms must come first")
 
     @cached_property
     def dense(self) -> list[DenseTerm]:
-        return [term for term in self.terms if isinstance(term, DenseTerm)]
+        """The dense terms that come before all others, and share one block."""
+        leading = takewhile(lambda term: isinstance(term, DenseTerm), self.terms)
+        return cast(list[DenseTerm], list(leading))
 
     @cached_property
     def firsts(self) -> list[int]:
@@ -92,5 +94,10 @@ class Encoder(Record, frozen=True, dict=True):
         return rows
 
     def remarks(self, columns: Columns) -> Iterator[Remark]:
-        inputs = self.inputs(columns)
-        return (remark for term in self.terms for remark in term.remarks(inputs))
+        """Each once, though several terms read its column."""
+        inputs, said = self.inputs(columns), set()
+        for remark in (remark for term in self.terms for remark in term.remarks(inputs)):
+            opening = remark.text if isinstance(remark.text, str) else tuple(remark.text[:1])
+            if opening not in said:
+                said.add(opening)
+                yield remark

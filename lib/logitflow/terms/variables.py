@@ -1,0 +1,90 @@
+"""What a formula's terms multiply: a function of a numeric column, or a category's indicators."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from logitflow.core.arrays import Array
+from logitflow.formula.factors import MOST_DEGREE, Factor, Function
+from logitflow.records import Record
+from logitflow.terms.base import Inputs, Oddity, Remark
+from logitflow.terms.category import Category
+from logitflow.terms.numbers import Number
+from logitflow.terms.splines import Spline
+
+
+class Variable(Record, frozen=True, tag_field="kind", tag="number"):
+    """In this order: `function` of the column; `number`'s fill, centre and scale; and then the
+    spline's columns, or else the powers from 1 to `degree`."""
+
+    number: Number
+    function: Function | None = None
+    degree: Annotated[int, Meta(ge=1, le=MOST_DEGREE)] = 1
+    spline: Spline | None = None
+
+    @property
+    def width(self) -> int:
+        return self.spline.width if self.spline else self.degree
+
+    @property
+    def factor(self) -> Factor:
+        """What the formula asked for."""
+        if self.spline:
+            return Factor(self.number.name, self.function, "spline", self.width)
+        return Factor(
+            self.number.name, self.function, "poly" if self.width > 1 else None, self.width
+        )
+
+    @property
+    def names(self) -> list[str]:
+        factor = self.factor
+        if self.spline:
+            return [f"{factor.name}[{at + 1}]" for at in range(self.width)]
+        return [factor.inner + f"^{at + 1}" * (at > 0) for at in range(self.width)]
+
+    def values(self, inputs: Inputs) -> Array:
+        """NaN for a gap without a fill, and where the function has no value."""
+        number, raw = self.number, inputs.number(self.number.name)
+        x = self.factor.applied(raw)
+        if number.fill is not None:
+            x = np.where(np.isnan(raw), number.fill, x)
+        x = (x - number.centre) / (np.inf if number.variety == "constant" else number.scale)
+        if self.spline:
+            return self.spline.values(x)
+        return x[:, None] if self.degree == 1 else np.vander(x, self.degree + 1, True)[:, 1:]
+
+    def remarks(self, inputs: Inputs) -> Iterator[Remark]:
+        name, fill, factor = self.number.name, self.number.fill, self.factor
+        raw = inputs.number(name)
+        action = "not scored" if fill is None else f"filled with {factor.undone(fill):.6g}"
+        yield Remark(Oddity.GAP, np.isnan(raw), f"{name} is empty: {action}")
+        if self.function:
+            yield Remark(Oddity.FAR_OUTSIDE, factor.undefined(raw), f"{factor.need}: not scored")
+
+
+class Indicators(Record, frozen=True, tag_field="kind", tag="indicators"):
+    category: Category
+    all_levels: bool  # the reference has an indicator too
+
+    def __post_init__(self) -> None:
+        if self.category.shares is None:
+            raise ValueError(f"`{self.category.column}` needs a share for each level")
+
+    @property
+    def levels(self) -> list[str]:
+        """Those with an indicator."""
+        return [self.category.reference] * self.all_levels + self.category.levels
+
+    @property
+    def width(self) -> int:
+        return self.category.width + self.all_levels
+
+    @property
+    def factor(self) -> Factor:
+        return Factor(self.category.column)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.category.name_of(level) for level in self.levels]
