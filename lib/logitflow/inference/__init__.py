@@ -1,0 +1,1 @@
+"""Odds ratios, intervals and tests, from a fit of their own without λ. Start with table.py."""
