@@ -10,12 +10,13 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.ticker import PercentFormatter
 
 from logitflow.core.arrays import Array
 from logitflow.evaluation.results import Cell, Sweep, spread_evenly
 from logitflow.figures.points import padded
 from logitflow.figures.sheet import GREY, INK, NEGATIVE, POSITIVE, sheet
-from logitflow.names import lambda_name
+from logitflow.rounding import lambda_label
 
 NAMED_TERMS = 9
 MOST_TERMS = 200
@@ -25,10 +26,6 @@ _SERIES = {
     "cv": ("cross-validated", POSITIVE),
     "test": ("test", "#0a8a66"),
 }
-
-
-def _short(lam: float) -> str:
-    return f"{float(f'{lam:.3g}'):g}"
 
 
 def _lambda_axis(axes: Axes, lams: Sequence[float]) -> Array:
@@ -41,7 +38,7 @@ def _lambda_axis(axes: Axes, lams: Sequence[float]) -> Array:
     for at in spread_evenly(len(lams), 7)[1:]:
         if places[at] - places[ticks[-1]] > (high - low) / 7.5:
             ticks.append(at)
-    axes.set_xticks(places[ticks], [_short(lams[at]) for at in ticks])
+    axes.set_xticks(places[ticks], [lambda_label(lams[at], lams) for at in ticks])
     axes.set_xlim(low, high)
     if lams[0] == 0 and len(lams) > 1:
         middle = (places[0] + places[1]) / 2
@@ -61,11 +58,11 @@ def _mark_choice(axes: Axes, sweep: Sweep, places: Array) -> list[tuple[Artist, 
     selection, lams = sweep.selection, list(sweep.by_lambda())
     if selection is None:
         return []
-    marks = ((selection.lam, "chosen", "--"), (selection.lambda_1se, "one-SE", ":"))
+    marks = ((selection.lam, "chosen", "--"), (selection.lambda_1se, "nearly as good:", ":"))
     return [
         (
             axes.axvline(places[lams.index(lam)], color=INK, linewidth=0.8, linestyle=style),
-            f"{name} λ = {_short(lam)}",
+            f"{name} λ = {lambda_label(lam, lams)}",
         )
         for lam, name, style in marks
         if lam is not None
@@ -76,7 +73,7 @@ def _separated_note(sweep: Sweep) -> str:
     cell = sweep.leaders()[0]
     if "separated" in (cell.status, cell.folds_status):
         return (
-            f"At λ = {lambda_name(cell.lam)} the classes "
+            f"At λ = {lambda_label(cell.lam)} the classes "
             f"separate{'' if cell.status == 'separated' else ' in a fold'}."
         )
     return ""
@@ -112,9 +109,10 @@ def draw_lambda_curve(path: Path, sweep: Sweep) -> None:
                 (_series(axes, places, cells, split, metric), _SERIES[split][0]) for split in splits
             ]
             legend += _mark_choice(axes, sweep, places)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
         bars = "Bars: ± one standard error over the folds. " if "cv" in splits else ""
         page.heading(f"{sweep.name}: scores against λ", bars + _separated_note(sweep))
-        page.legend(legend, columns=5)
+        page.legend(legend)
 
 
 def _entries(slopes: Array) -> Array:
@@ -196,4 +194,4 @@ def draw_coefficient_path(path: Path, sweep: Sweep) -> None:
             else _separated_note(sweep)
         )
         page.heading(f"{sweep.name}: {title}", f"{about} {scale}{left_out}")
-        page.legend(legend, columns=1, loc="center left", bbox_to_anchor=(0.715, 0.48))
+        page.legend(legend, room=26, loc="center left", bbox_to_anchor=(0.715, 0.48))

@@ -11,14 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 
+from logitflow import rounding
 from logitflow.core.arrays import Array
 from logitflow.core.sigmoid import sigmoid
 from logitflow.data.columns import Columns
 from logitflow.evaluation.results import Cell
+from logitflow.figures.labels import fitted
 from logitflow.figures.points import Legend, Points, padded
 from logitflow.figures.sheet import GREY, INK, LINE_STYLES, sheet
 from logitflow.models.model import Model
-from logitflow.names import lambda_name
 
 GRID = 160
 _BANDS = np.linspace(0, 1, 11)
@@ -70,7 +71,7 @@ def _curve(axes: Axes, points: Points, models: Sequence[Model], scale: float) ->
         grid = np.linspace(*span, 600)
         curves = [(model, _at(model, grid)) for model in models]
     else:
-        x = models[0].log_odds(points.rows.columns)
+        x = points.rows.with_offset(models[0].log_odds(points.rows.columns))
         span = padded(min(x.min(), -1.0), max(x.max(), 1.0))
         grid = np.union1d(np.linspace(*span, 200), np.linspace(-8, 8, 100))
         curves = [(models[0], grid)]
@@ -81,7 +82,7 @@ def _curve(axes: Axes, points: Points, models: Sequence[Model], scale: float) ->
     legend.append(
         (
             axes.axhline(threshold, color=GREY, linewidth=0.8, linestyle=":"),
-            f"threshold {threshold:.3g}",
+            f"threshold {rounding.threshold(threshold)}",
         )
     )
     axes.set(xlim=span, yticks=[0, 0.5, 1])
@@ -89,11 +90,11 @@ def _curve(axes: Axes, points: Points, models: Sequence[Model], scale: float) ->
 
 
 def _is_single(points: Points) -> bool:
-    return len(points.numeric) == 1 and not points.categorical
+    return len(points.numeric) == 1 and not points.categorical and points.rows.offset is None
 
 
 def _is_plane(points: Points) -> bool:
-    return len(points.numeric) == 2 and not points.categorical
+    return len(points.numeric) == 2 and not points.categorical and points.rows.offset is None
 
 
 def _axis_names(points: Points) -> list[str]:
@@ -114,25 +115,25 @@ def draw_boundary(path: Path, points: Points, models: Sequence[Model]) -> None:
         axes = page.axes(0.85, 0.9, 4.65 if _is_plane(points) else 5.25, 3.2, *_axis_names(points))
         legend = _draw(axes, points, models)
         if _is_plane(points):
-            page.colour_bar((5.62, 0.9, 0.13, 3.2), _SHADES, f"P({points.classes[1][:36]})")
+            page.colour_bar((5.62, 0.9, 0.13, 3.2), _SHADES, f"P({fitted(points.classes[1], 36)})")
         details = [
-            f"Boundary at probability {lead.threshold:.3g}"
+            f"Boundary at probability {rounding.threshold(lead.threshold)}"
             if _is_plane(points)
             else "Each row at its class",
             "separated: no finite optimum, one of many fits" if lead.status == "separated" else "",
             points.sample_note,
         ]
         page.heading(
-            f"{points.name}, λ = {lambda_name(lead.saved.lam)}",
+            f"{points.name}, λ = {rounding.lambda_label(lead.saved.lam)}",
             "; ".join(filter(None, details)),
         )
-        page.legend(legend, columns=5)
+        page.legend(legend)
 
 
 def draw_panel(path: Path, points: Points, cells: Sequence[Cell], models: Sequence[Model]) -> None:
     """From overfit to underfit: one small boundary for each λ."""
     columns = 2 if len(cells) == 4 else min(3, len(cells))
-    rows = -(-len(cells) // columns)
+    rows, lams = -(-len(cells) // columns), [cell.lam for cell in cells]
     width = max(2.45, 5.45 / columns - 0.5)
     with sheet(path, 0.55 + columns * (width + 0.55), 1.1 + rows * 2.75, points.words) as page:
         x_name, y_name = _axis_names(points)
@@ -143,14 +144,19 @@ def draw_panel(path: Path, points: Points, cells: Sequence[Cell], models: Sequen
             axes = page.axes(left, bottom, width, 2.0, x_name * is_lowest, y_name * (column == 0))
             legend = _draw(axes, points, [model], scale=0.55)
             status = "" if cell.status == "converged" else f" ({cell.status})"
-            page.text(left, bottom + 2.22, f"λ = {lambda_name(cell.lam)}{status}", weight="bold")
-            names = {"train": "training", "cv": "held-out"}
+            page.text(
+                left,
+                bottom + 2.22,
+                f"λ = {rounding.lambda_label(cell.lam, lams)}{status}",
+                weight="bold",
+            )
+            names = {"train": "training", "cv": "cross-validated"}
             scores = [
-                f"{names[split]} {each.accuracy:.1%}"
+                f"{names[split]} {rounding.share(each.accuracy)}"
                 for split, each in cell.splits.items()
                 if split in names
             ]
-            page.text(left, bottom + 2.06, "Accuracy: " + ", ".join(scores), size=8, color=GREY)
+            page.text(left, bottom + 2.06, "Right: " + ", ".join(scores), size=7.5, color=GREY)
         page.heading(f"{points.name}: the fit as λ grows")
         page.legend(
             [

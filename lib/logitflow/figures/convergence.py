@@ -7,13 +7,24 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from logitflow import rounding
 from logitflow.core.arrays import EPSILON
+from logitflow.figures.points import padded
 from logitflow.figures.sheet import GREY, NEGATIVE, POSITIVE, power_of_ten, sheet
-from logitflow.names import lambda_name
+from logitflow.names import counted
 
-_COLOURS = {"newton": POSITIVE, "bfgs": NEGATIVE}
-_MARKERS = "os^D"
+_SOLVERS = {"newton": ("Newton", POSITIVE, "o"), "bfgs": ("BFGS", NEGATIVE, "s")}
+_ENDINGS = {"converged": "converged in", "max_iter": "cut off at"}
 FEW_STEPS = 40
+
+
+def _descent_ending(descent: Sequence[float], best: float) -> str:
+    """It has no test for convergence, and takes all of its steps."""
+    final = rounding.cost(descent[-1])
+    steps = counted(len(descent) - 1, "step")
+    if final == rounding.cost(best):
+        return f"Gradient descent: the same cost after {steps}"
+    return f"Gradient descent: cut off at {steps}, at cost {final}"
 
 
 def draw_convergence(
@@ -22,46 +33,42 @@ def draw_convergence(
     lam: float,
     costs: Mapping[str, Sequence[float]],
     statuses: Mapping[str, str],
+    descent: Sequence[float] = (),
 ) -> None:
-    """`costs` may hold more curves than the solvers that have a status, for comparison."""
+    """Two panels span the solvers' few steps. Gradient descent's many get a third."""
     best = min(min(each) for each in costs.values())
-    floor = max(best * EPSILON, 1e-300)
-    with sheet(path, 8.0, 3.8, [name]) as page:
-        linear = page.axes(0.85, 0.9, 2.95, 2.2, "Iteration", "Cost J(θ)")
-        gaps = page.axes(4.8, 0.9, 2.95, 2.2, "Iteration", "J(θ) − lowest cost found")
-        legend = []
-        for number, (solver, values) in enumerate(costs.items()):
-            marker = _MARKERS[number % 4] if len(values) <= FEW_STEPS else ""
-            style: dict[str, Any] = {
-                "color": _COLOURS.get(solver, GREY),
-                "marker": marker,
-                "markersize": 3.2,
-                "linewidth": 1.3,
-            }
-            (line,) = linear.plot(values, **style)
+    floor, steps = max(best * EPSILON, 1e-300), max(map(len, costs.values()))
+    width, pitch = (2.15, 3.05) if descent else (2.95, 3.95)
+    with sheet(path, 9.3 if descent else 8.0, 3.8, [name]) as page:
+        linear = page.axes(0.85, 0.9, width, 2.2, "Iteration", "Cost J(θ)")
+        gaps = page.axes(0.85 + pitch, 0.9, width, 2.2, "Iteration", "J(θ) − lowest cost found")
+
+        def draw(values: Sequence[float], **style: Any) -> Any:
             gaps.plot(np.log10(np.maximum(np.subtract(values, best), floor)), **style)
-            status = statuses.get(solver, "converged")
+            return linear.plot(values, **style)[0]
+
+        legend = []
+        for solver, values in costs.items():
+            title, colour, marker = _SOLVERS.get(solver, (solver, GREY, "^"))
+            line = draw(values, color=colour, marker=marker * (steps <= FEW_STEPS), ms=3.2, lw=1.3)
+            ending = _ENDINGS.get(statuses[solver], f"{statuses[solver]} after")
+            legend.append((line, f"{title}: {ending} {counted(len(values) - 1, 'step')}"))
+        if descent:
             legend.append(
-                (
-                    line,
-                    f"{solver} ({len(values) - 1}{'' if status == 'converged' else ', ' + status})",
-                )
+                (draw(descent[:steps], color=GREY, lw=1.3), _descent_ending(descent, best))
             )
-        longest, solvers_longest = (
-            max(len(costs[each]) for each in names) for names in (costs, statuses)
-        )
+            whole = page.axes(0.85 + 2 * pitch, 0.9, width, 2.2, "Iteration", "Cost J(θ)")
+            whole.plot(descent, "X-", color=GREY, linewidth=1.3, markevery=[-1])
+            whole.axhline(best, color=POSITIVE, linewidth=0.8, linestyle=":")
+            page.text(0.85 + 2 * pitch, 3.14, "All of gradient descent's steps", size=8.5)
+        for axes in page.figure.axes:
+            axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
         for axes in (linear, gaps):
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-            if longest > 4 * solvers_longest:  # keep the fast solvers' few steps apart
-                axes.set_xscale("symlog", linthresh=1, linscale=0.4)
-                ticks = [0, *(10**power for power in range(len(str(longest - 1))))]
-                axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
-                axes.minorticks_off()
-                axes.set_xlim(-0.2, longest * 1.1)
+            axes.set_xlim(padded(0, max(1, steps - 1)))
         gaps.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         gaps.yaxis.set_major_formatter(lambda exponent, _: power_of_ten(round(exponent)))
         page.heading(
-            f"{name}, λ = {lambda_name(lam)}: convergence",
-            "In brackets, each method's iterations. The gap is drawn down to rounding level.",
+            f"{name}, λ = {rounding.lambda_label(lam)}: convergence",
+            f"The lowest cost found is {rounding.cost(best)}.",
         )
         page.legend(legend)

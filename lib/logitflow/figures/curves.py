@@ -12,9 +12,11 @@ from matplotlib.ticker import MaxNLocator
 from logitflow.core.arrays import Array
 from logitflow.evaluation.results import spread_evenly
 from logitflow.evaluation.shapes import EMPTY, TAIL, Shape, Shapes, Side, Value
+from logitflow.figures.labels import fitted, fitted_apart
 from logitflow.figures.points import padded
-from logitflow.figures.sheet import GREY, NEGATIVE, POSITIVE, Sheet, fitted, sheet
-from logitflow.names import counted, lambda_name
+from logitflow.figures.sheet import GREY, NEGATIVE, POSITIVE, Sheet, sheet
+from logitflow.names import counted
+from logitflow.rounding import lambda_label
 
 MOST_CURVES, MOST_PAIRS, MOST_LEVELS = 12, 6, 10  # curves.csv has the others
 NEGLIGIBLE = 0.005  # an effect's size, in log odds
@@ -24,10 +26,15 @@ BAND, DATA = "#c5dbee", "#b9b9b9"
 _SHADES = LinearSegmentedColormap.from_list("", [NEGATIVE, "#ffffff", POSITIVE], 15)
 
 
-def _label(value: Value, most: int = 14) -> str:
-    if isinstance(value, str):
-        return fitted(value, most)
+def _number(value: float) -> str:
     return (f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}").replace("-", "−")
+
+
+def _labels(values: list[Value], room: int) -> list[str]:
+    names = [each if isinstance(each, str) else _number(each) for each in values]
+    if len(set(names)) < len(names):  # close numbers, such as 1000.1 and 1000.4
+        names = [each if isinstance(each, str) else f"{each:.8g}" for each in values]
+    return fitted_apart(names, room)
 
 
 def _is_curve(shape: Shape) -> bool:
@@ -109,7 +116,7 @@ def _draw_levels(axes: Axes, shape: Shape, limits: tuple[float, float]) -> None:
     axes.plot(centres, places, "o", color=POSITIVE, markersize=4)
     beside = axes.get_yaxis_transform()
     axes.hlines(places, 0, _bar_lengths(rows), DATA, linewidth=6, transform=beside, zorder=0)
-    axes.set_yticks(places, list(map(_label, values)), size=7.5)
+    axes.set_yticks(places, _labels(values, 14), size=7.5)
     axes.tick_params(axis="y", length=0)
     axes.set_ylim(len(values) - 0.4, -0.6)
     axes.set_xlim(limits[0] - 0.2 * (limits[1] - limits[0]), limits[1])
@@ -117,7 +124,9 @@ def _draw_levels(axes: Axes, shape: Shape, limits: tuple[float, float]) -> None:
 
 def _name_cells(axis: Axis, side: Side, **style: Any) -> None:
     at = spread_evenly(len(side.values), 5 if side.is_number else len(side.values))
-    axis.set_ticks(np.add(at, 0.5), [_label(side.values[each], 10) for each in at], size=7, **style)
+    axis.set_ticks(
+        np.add(at, 0.5), _labels([side.values[each] for each in at], 10), size=7, **style
+    )
     axis.set_tick_params(length=2, pad=1.5)
 
 
@@ -134,22 +143,23 @@ def _draw_pair(page: Sheet, left: float, bottom: float, shape: Shape) -> None:
     _name_cells(axes.xaxis, across, rotation=45, **slant)
     _name_cells(axes.yaxis, up)
     title: dict[str, Any] = {"size": 8.5, "weight": "bold", "ha": "center", "va": "center"}
+    names = fitted_apart([across.column, up.column], 25)
     page.text(
         left + 1.67,
         bottom + (0.32 if across.is_number else 0.22),
-        fitted(across.column, 30),
+        names[0],
         **title,
     )
     page.text(
         left + (0.33 if up.is_number else 0.17),
         bottom + 1.5,
-        fitted(up.column, 25),
+        names[1],
         rotation=90,
         **title,
     )
     key = page.axes(left + 2.46, bottom + 0.85, 0.08, 1.5)
     page.figure.colorbar(
-        mesh, key, ticks=[-reach, 0, reach], format=lambda v, _: _label(float(f"{v:.2g}"))
+        mesh, key, ticks=[-reach, 0, reach], format=lambda v, _: _number(float(f"{v:.2g}"))
     )
     key.tick_params(labelsize=7, length=2, pad=1.5)
 
@@ -175,19 +185,20 @@ def draw_curves(path: Path, dataset: str, positive: str, found: Shapes) -> None:
         if used:
             detail = (
                 f"Log odds of {fitted(positive, 20)} against the average row, at λ = "
-                f"{lambda_name(found.lam)}, with 95% bands. Grey bars show where the rows lie."
+                f"{lambda_label(found.lam)}, with 95% bands. Grey bars show where the rows lie."
             )
         page.heading(f"{dataset}: the effect of each column", detail)
         limits = _common_scale(singles) if singles else (0.0, 1.0)
-        for at, shape in enumerate(singles):
+        titles = fitted_apart([shape.name for shape in singles], 32)
+        for at, (shape, title) in enumerate(zip(singles, titles, strict=True)):
             left, bottom = at % ACROSS * WIDTH, top - (at // ACROSS + 1) * CURVE_HEIGHT
-            title, levels = fitted(shape.name, 32), len(shape.rows)
             if _is_curve(shape):
                 _draw_number(page.axes(left + 0.5, bottom + 0.35, 2.3, 1.45), shape, limits)
             else:
                 _draw_levels(page.axes(left + 1.05, bottom + 0.35, 1.75, 1.45), shape, limits)
-                if levels > MOST_LEVELS:
-                    title = f"{fitted(shape.name, 17)} ({MOST_LEVELS} of {levels:,})"
+                if (levels := len(shape.rows)) > MOST_LEVELS:
+                    some = f"{MOST_LEVELS} of {levels:,} levels"
+                    page.text(left + 0.15, bottom + 0.17, some, size=7, color=GREY)
             page.text(left + 0.15, bottom + 1.88, title, weight="bold", size=9)
         if pairs:
             about = "What pairs of columns add to their own effects. Hatched cells have no rows."

@@ -1,17 +1,24 @@
 """ROC, precision-recall and calibration of held-out predictions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from logitflow.evaluation.records import Curves, Metrics
 from logitflow.figures.sheet import GREY, POSITIVE, sheet
-from logitflow.names import lambda_name
+from logitflow.rounding import lambda_label, loss, score
 
 _PANELS = (
     ("False positive rate", "True positive rate"),
     ("Recall", "Precision"),
     ("Predicted probability", "Observed share"),
 )
+
+
+def _top(shares: Sequence[float]) -> float:
+    """A round end for an axis, so that a rare class's small shares fill their panel."""
+    ends = (step / 10**power for power in range(5, 0, -1) for step in (1, 2, 3, 4, 6, 8))
+    return next((end for end in ends if end >= max(shares)), 1.0)
 
 
 def draw_diagnostics(
@@ -24,7 +31,7 @@ def draw_diagnostics(
 ) -> None:
     """`source` says where the predictions come from or, without curves, why there are none."""
     with sheet(path, 9.3, 3.6 if curves else 0.7, [name]) as page:
-        page.heading(f"{name}, λ = {lambda_name(lam)}: held-out diagnostics", source)
+        page.heading(f"{name}, λ = {lambda_label(lam)}: held-out diagnostics", source)
         if not (metrics and curves):
             return
         roc, precision, calibration = panels = [
@@ -48,10 +55,15 @@ def draw_diagnostics(
             markersize=3.5,
         )
         titles = (
-            f"ROC AUC {metrics.auc:.3f}",
-            f"Average precision {metrics.average_precision:.3f}",
-            f"Brier score {metrics.brier:.3f}",
+            f"ROC AUC {score(metrics.auc)}",
+            f"Average precision {score(metrics.average_precision)}",
+            f"Calibration, Brier {loss(metrics.brier)}",
         )
-        for number, (axes, title) in enumerate(zip(panels, titles, strict=True)):
-            axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        likeliest = _top([*curves.predicted_share, *curves.observed_share])
+        tops = (1.0, 1.0), (1.0, _top(heights)), (likeliest, likeliest)
+        for number, (axes, title, ends) in enumerate(zip(panels, titles, tops, strict=True)):
+            x, y = ((-0.03 * end, 1.03 * end) for end in ends)
+            axes.set(xlim=x, ylim=y)
+            for axis, end in zip((axes.xaxis, axes.yaxis), ends, strict=True):
+                axis.set_ticks([0, end / 2, end], ["0", f"{end / 2:g}", f"{end:g}"])
             page.text(0.85 + 3.05 * number, 2.83, title)

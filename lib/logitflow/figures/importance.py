@@ -5,8 +5,9 @@ from pathlib import Path
 from matplotlib.patches import Patch
 
 from logitflow.evaluation.importance import Importance, Ranking
-from logitflow.figures.sheet import GREY, INK, NEGATIVE, POSITIVE, fitted, sheet
-from logitflow.names import lambda_name
+from logitflow.figures.labels import fitted, fitted_apart
+from logitflow.figures.sheet import GREY, INK, NEGATIVE, POSITIVE, sheet
+from logitflow.rounding import lambda_label
 
 MOST_BARS = 20
 BAR = 0.24  # inches
@@ -30,7 +31,7 @@ def draw_importance(path: Path, dataset: str, ranking: Ranking) -> None:
         with sheet(path, 8.0, 0.7, [dataset]) as page:
             page.heading(title, "There are too few rows to hold any out.")
         return
-    names, remarks = [fitted(each.term, 28) for each in shown], list(map(_remark, shown))
+    names, remarks = fitted_apart([each.term for each in shown], 28), list(map(_remark, shown))
     height = BAR * len(shown) + 0.1
     with sheet(path, 8.0, height + 1.6, [dataset, *names, *remarks]) as page:
         axes = page.axes(2.3, 0.9, 4.1, height, "Rise in log loss when the column is shuffled")
@@ -53,7 +54,7 @@ def draw_importance(path: Path, dataset: str, ranking: Ranking) -> None:
             source = f"On the held-out rows of {ranking.folds} folds, ± one standard error."
         rest = len(ranking.columns) - len(shown)
         more = f" importance.csv has {rest:,} more." if rest else ""
-        page.heading(title, f"At λ = {lambda_name(ranking.lam)}. {source}{more}")
+        page.heading(title, f"At λ = {lambda_label(ranking.lam)}. {source}{more}")
         used = {each.direction for each in shown}
         if used - {"none"}:
             page.legend(

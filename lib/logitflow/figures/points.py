@@ -1,7 +1,5 @@
-"""The data's points, as every figure of them draws them; and the figure of the data alone."""
+"""The data's points, as every figure of them draws them."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,15 +7,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from logitflow.core.arrays import Array
-from logitflow.data.description import CategoryFeature, Description, NumberFeature
+from logitflow.data.description import Description
 from logitflow.data.observations import Observations
 from logitflow.data.screening import class_sample
 from logitflow.data.variety import variety_of
-from logitflow.figures.sheet import NEGATIVE, POSITIVE, Sheet, sheet
-from logitflow.names import counted, shorten
+from logitflow.figures.sheet import NEGATIVE, POSITIVE
 
 MOST_POINTS = 1_500
-MOST_BARS = 12
 Legend = list[tuple[Artist, str]]
 
 
@@ -74,55 +70,3 @@ def padded(low: float, high: float) -> tuple[float, float]:
     if variety_of(np.array([low, high])) == "constant":
         margin = 0.5 * max(1.0, abs(low))
     return low - margin, high + margin
-
-
-def _most_telling(features: Sequence[NumberFeature | CategoryFeature], count: int) -> list[int]:
-    return sorted(sorted(range(len(features)), key=lambda at: -features[at].accuracy_alone)[:count])
-
-
-def _bars(page: Sheet, points: Points, rows: Observations, at: int) -> Legend:
-    levels, codes = rows.columns.levels[at], rows.columns.codes[:, at]
-    weights = 1 if rows.count is None else rows.count
-    totals = np.array(
-        [np.bincount(codes, weights * (rows.label == side), len(levels)) for side in (0, 1)]
-    )
-    shown = np.sort(np.argsort(-totals.sum(axis=0), kind="stable")[:MOST_BARS])
-    axes = page.axes(1.6, 0.9, 4.5, 3.2, x=f"Observations, by {points.categorical[at].name}")
-    places = np.arange(len(shown))
-    axes.set_yticks(places, [shorten(levels[code] or "(empty)", 20) for code in shown])
-    axes.invert_yaxis()
-    sides = ((1, -0.2, POSITIVE), (0, 0.2, NEGATIVE))
-    return [
-        (
-            axes.barh(places + shift, totals[side, shown], 0.38, color=colour)[0],
-            points.classes[side],
-        )
-        for side, shift, colour in sides
-    ]
-
-
-def draw_data(path: Path, name: str, rows: Observations, data: Description) -> None:
-    points = Points(name, rows, data)
-    numbers, shown = points.rows.columns.numbers, _most_telling(points.numeric, 2)
-    names = [points.numeric[at].name for at in shown]
-    levels = [level for each in rows.columns.levels for level in each]
-    with sheet(path, 6.4, 4.8, points.words + ([] if shown else levels)) as page:
-        if len(shown) == 2:
-            axes = page.axes(0.85, 0.9, 5.25, 3.2, *names)
-            legend = points.scatter(axes, *numbers[:, shown].T)
-            axes.set(xlim=points.span(shown[0]), ylim=points.span(shown[1]))
-        elif shown:
-            axes = page.axes(0.85, 0.9, 5.25, 3.2, *names)
-            jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(numbers))
-            legend = points.scatter(axes, numbers[:, 0], points.rows.label + jitter)
-            axes.set_yticks(
-                [0, 1], [shorten(each, 20) for each in points.classes], rotation=90, va="center"
-            )
-            axes.set(xlim=points.span(0), ylim=(-0.5, 1.5))
-        else:
-            legend = _bars(page, points, rows, _most_telling(points.categorical, 1)[0])
-        features = len(data.features)
-        some = f"the most telling of {features} features" if features > max(1, len(shown)) else ""
-        details = [counted(data.rows, "row"), some, points.sample_note if shown else ""]
-        page.heading(name, "; ".join(filter(None, details)))
-        page.legend(legend)

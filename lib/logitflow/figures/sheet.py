@@ -7,10 +7,8 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
-from unicodedata import east_asian_width
 
 import matplotlib
 import numpy as np
@@ -26,7 +24,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from logitflow.names import shorten
+from logitflow.figures.labels import fitted, fitted_apart, width_of
 
 DPI = 150
 POSITIVE, NEGATIVE, INK, GREY = "#0b5d9e", "#d9650a", "#1a1a1a", "#6f6f6f"
@@ -95,9 +93,11 @@ class Sheet:
             axis.set_major_locator(
                 MaxNLocator(max(4, min(6, int(length * 2.3))), steps=[1, 2, 5, 10], min_n_ticks=3)
             )
-        self.text(left + width / 2, bottom - 0.42, shorten(x, int(width * 13)), ha="center")
+        if x and y and x != y:
+            x, y = fitted_apart([x, y], int(min(width, height) * 13))
+        self.text(left + width / 2, bottom - 0.42, fitted(x, int(width * 13)), ha="center")
         self.text(
-            left - 0.66, bottom + height / 2, shorten(y, int(height * 13)), va="center", rotation=90
+            left - 0.66, bottom + height / 2, fitted(y, int(height * 13)), va="center", rotation=90
         )
         return axes
 
@@ -113,15 +113,21 @@ class Sheet:
 
     def heading(self, title: str, detail: str = "") -> None:
         self.text(
-            0.14, self.height - 0.27, shorten(title, int(self.width * 10)), size=11, weight="bold"
+            0.14, self.height - 0.27, fitted(title, int(self.width * 10)), size=11, weight="bold"
         )
         self.text(
-            0.14, self.height - 0.47, shorten(detail, int(self.width * 15.5)), size=8.5, color=GREY
+            0.14, self.height - 0.47, fitted(detail, int(self.width * 15.5)), size=8.5, color=GREY
         )
 
-    def legend(self, entries: Sequence[tuple[Artist, str]], columns: int = 4, **style: Any) -> None:
-        """Below the axes, so that it never covers data."""
-        handles, labels = [each[0] for each in entries], [shorten(each[1], 26) for each in entries]
+    def legend(self, entries: Sequence[tuple[Artist, str]], room: int = 0, **style: Any) -> None:
+        """In one line below the axes, so that it never covers data; with `room`, in a column."""
+        handles, names = [each[0] for each in entries], [each[1] for each in entries]
+        columns = 1 if room else len(names)
+        if not room:
+            widths, line = list(map(width_of, names)), self.width * 15.5 - 6 * len(names)
+            fitting = (most for most in range(70, 8, -1) if np.minimum(widths, most).sum() <= line)
+            room = next(fitting, 8)
+        labels = fitted_apart(names, room)
         style = {"loc": "lower center", "columnspacing": 1.3, "handletextpad": 0.5, **style}
         self.figure.legend(handles, labels, ncols=columns, **style)
 
@@ -148,14 +154,6 @@ def sheet(path: Path, width: float, height: float, words: Iterable[str]) -> Iter
     palette[np.asarray(image)[0, 0]] = 255
     image.putpalette(palette.ravel().tolist())
     image.save(path, "PNG", dpi=(DPI, DPI))
-
-
-def fitted(name: str, room: int) -> str:
-    """Shortened to the width of `room` Latin letters. A Chinese character takes two."""
-    name = shorten(name, room)
-    widths = accumulate(1 + (east_asian_width(each) in "WF") for each in name)
-    count = sum(width <= room for width in widths)
-    return name if count == len(name) else name[: count - 1] + "…"
 
 
 def power_of_ten(exponent: int) -> str:

@@ -1,4 +1,4 @@
-from logitflow.figures.points import draw_data
+from logitflow.figures.data import draw_data
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
 

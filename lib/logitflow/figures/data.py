@@ -1,0 +1,95 @@
+"""The data alone: the one or two columns that best tell the classes apart."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from logitflow.data.description import CategoryFeature, Description, NumberFeature
+from logitflow.data.observations import Observations
+from logitflow.data.screening import SAMPLE
+from logitflow.figures.labels import fitted, fitted_apart
+from logitflow.figures.points import Points
+from logitflow.figures.sheet import GREY, POSITIVE, Sheet, sheet
+from logitflow.names import counted
+from logitflow.rounding import share
+
+MOST_BARS = 12
+BEYOND_CHANCE = 0.4  # noise reaches this about once in a hundred columns
+Feature = NumberFeature | CategoryFeature
+
+
+def _lead(feature: Feature, data: Description) -> float:
+    """How far a rule on this column beats a rule fitted to noise, which gains from every level.
+    The unit is the standard error of a difference between the two classes' shares."""
+    sizes = data.class_counts.positive, data.class_counts.negative
+    error = math.sqrt(sum(1 / max(1, min(SAMPLE, size)) for size in sizes))
+    if isinstance(feature, NumberFeature):
+        chance = 0.87 / 2  # the mean of Kolmogorov's distribution
+    else:
+        shares = np.divide(list(feature.levels.values()), sum(feature.levels.values()))
+        chance = np.sqrt(2 / math.pi * shares * (1 - shares)).sum() / 4
+    return (feature.accuracy_alone - 0.5) / error - chance
+
+
+def most_telling(data: Description) -> tuple[list[Feature], str]:
+    """The columns to draw, in the table's order, and why those."""
+    if len(data.features) <= 2:
+        return data.features, ""
+    best = sorted(data.features, key=lambda each: -_lead(each, data))[:2]
+    telling = [each for each in best if _lead(each, data) > BEYOND_CHANCE]
+    total = len(data.features)
+    if not telling:
+        return best[:1], f"none of the {total} columns tells the classes apart on its own"
+    return sorted(telling, key=data.features.index), f"the most telling of {total} columns"
+
+
+def _bars(
+    page: Sheet, box: tuple[float, float], points: Points, rows: Observations, at: int
+) -> None:
+    """Shares, since the counts of a rare class would not show beside the other's."""
+    levels, codes, weights = rows.columns.levels[at], rows.columns.codes[:, at], rows.weights()
+    totals = np.bincount(codes, weights, len(levels))
+    positives = np.bincount(codes, rows.label * (1 if weights is None else weights), len(levels))
+    shown = np.sort(np.argsort(-totals, kind="stable")[: min(MOST_BARS, np.count_nonzero(totals))])
+    shares, (bottom, height) = positives[shown] / totals[shown], box
+    axes = page.axes(2.0, bottom, 3.5, height, f"Share that is {points.classes[1]}")
+    places = np.arange(len(shown))
+    axes.bar_label(
+        axes.barh(places, shares, 0.6, color=POSITIVE), list(map(share, shares)), padding=3, size=8
+    )
+    axes.axvline(positives.sum() / totals.sum(), color=GREY, linewidth=0.8, linestyle=":", zorder=0)
+    names = fitted_apart([levels[code] or "(empty)" for code in shown], 26)
+    axes.set_yticks(places, names, size=min(8.5, 60 * height / len(shown)))
+    axes.set_ylim(len(shown) - 0.4, -0.6)
+    axes.xaxis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
+    some = f" ({len(shown)} of {len(levels):,} levels)" if len(levels) > MOST_BARS else ""
+    page.text(0.14, bottom + height + 0.06, fitted(points.categorical[at].name, 55) + some)
+
+
+def _strips(page: Sheet, box: tuple[float, float], points: Points, at: int) -> None:
+    axes = page.axes(2.0, box[0], 4.1, box[1], points.numeric[at].name)
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(points.rows))
+    points.scatter(axes, points.rows.columns.numbers[:, at], points.rows.label + jitter)
+    axes.set_yticks([0, 1], fitted_apart(points.classes, 26))
+    axes.set(xlim=points.span(at), ylim=(-0.5, 1.5))
+
+
+def draw_data(path: Path, name: str, rows: Observations, data: Description) -> None:
+    points, (shown, why) = Points(name, rows, data), most_telling(data)
+    numbers = [at for at, each in enumerate(data.numeric) if each in shown]
+    categories = [at for at, each in enumerate(data.categorical) if each in shown]
+    levels = [level for at in categories for level in rows.columns.levels[at]]
+    with sheet(path, 6.4, 4.8, points.words + levels) as page:
+        if len(numbers) == 2:
+            axes = page.axes(0.85, 0.9, 5.25, 3.2, *(each.name for each in shown))
+            page.legend(points.scatter(axes, *points.rows.columns.numbers[:, numbers].T))
+            axes.set(xlim=points.span(numbers[0]), ylim=points.span(numbers[1]))
+        else:
+            boxes = [(0.6, 1.35), (2.7, 1.35)] if len(shown) == 2 else [(0.6, 3.4)]
+            for at in numbers:
+                _strips(page, boxes.pop(), points, at)
+            for at in categories:
+                _bars(page, boxes.pop(), points, rows, at)
+        details = [counted(data.rows, "row"), why, points.sample_note if numbers else ""]
+        page.heading(name, "; ".join(filter(None, details)))
