@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(
         prog="logitflow",
-        description="Binary logistic regression: start a project, or score rows with its model.",
+        description="Binary logistic regression: start a project, and score rows with its model.",
         epilog="Exit codes: 0 done, 1 bad input, 2 bad arguments, 130 interrupted.",
     )
     parser.add_argument("--version", action="version", version=f"logitflow {logitflow.__version__}")
@@ -111,6 +111,20 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="add each row's largest contributions, which with the rest add up to its log odds",
     )
+
+    about = "write a model as a query that scores the rows of a table in a database"
+    export = commands.add_parser("export", help=about, description=about)
+    export.add_argument("model", type=Path, metavar="MODEL.json")
+    export.add_argument(
+        "--sql",
+        action="store_true",
+        required=True,
+        help="as one SELECT for SQLite, DuckDB or PostgreSQL, on standard output",
+    )
+    export.add_argument(
+        "--table", default="data", metavar="NAME", help="the table or view to score (default: data)"
+    )
+    export.add_argument("--column", metavar="NAME", help="the column to add (default: probability)")
     return parser
 
 
@@ -143,6 +157,10 @@ def _run(arguments: argparse.Namespace) -> None:
         choices = {key: getattr(arguments, key) for key in ("label", *_COLUMN_KEYS, *_LIST_KEYS)}
         choices |= {"insisted": choices.pop("features"), "positive": _labels(arguments.positive)}
         init(arguments.data, arguments.dir, arguments.test, read=read, **choices)
+    elif arguments.command == "export":
+        from logitflow.commands.export import export
+
+        export(arguments.model, arguments.table, arguments.column)
     else:
         from logitflow.commands.predict import predict
 

@@ -13,6 +13,7 @@ from logitflow.core.arrays import Array
 from logitflow.records import Record
 from logitflow.tables.cells import level_key
 from logitflow.terms.base import Inputs
+from logitflow.terms.sql import Vocabulary, case, is_gap, number, real
 
 Finite = Annotated[float, Meta(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 MOST_KNOTS = 254  # so that a node fits a byte
@@ -41,6 +42,20 @@ class Knots(Record, frozen=True, tag_field="kind", tag="knots"):
     def nodes(self, inputs: Inputs) -> Array:
         """Each row's nearest node."""
         return _passed(inputs.contiguous(self.column), self.cuts, self.size - 1)
+
+    def sql(self, results: Sequence[str], vocabulary: Vocabulary) -> str:
+        """The result for a row's nearest node."""
+        return self.sql_steps(self.cuts.tolist(), results)
+
+    def sql_steps(self, cuts: Sequence[float], results: Sequence[str]) -> str:
+        """A result up to each cut, one beyond the last, and one for a gap."""
+        steps = zip(cuts, results, results[1:], strict=False)
+        arms = [
+            (f"{number(self.column)} <= {real(cut)}", result)
+            for cut, result, following in steps
+            if result != following
+        ]
+        return case([(is_gap(self.column), results[-1]), *arms], results[-2])
 
     def between(self, inputs: Inputs) -> tuple[Array, Array | None]:
         """Each row's node at or below it, and how far it is on the way to the next, if any is."""
@@ -94,6 +109,11 @@ class Levels(Record, frozen=True, tag_field="kind", tag="levels", dict=True):
     def nodes(self, inputs: Inputs) -> Array:
         codes, levels = inputs.category(self.column)
         return self.positions(levels).take(codes)
+
+    def sql(self, results: Sequence[str], vocabulary: Vocabulary) -> str:
+        """The result for a row's node."""
+        by_level = dict(zip(self.levels, results, strict=False))
+        return vocabulary[self.column].choose(by_level, results[-1])
 
 
 Axis = Knots | Levels

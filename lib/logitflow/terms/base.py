@@ -1,7 +1,7 @@
 """What every term is: a named group of a model's columns, learned from rows and saved as data.
 
 A new kind subclasses `Term` or `DenseTerm`, joins `AnyTerm` in encoder.py, and is learned in
-recipe.py. Fits, folds, figures and scoring then need no change.
+recipe.py. Fits, folds, figures, scoring and SQL then need no change.
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -15,6 +15,7 @@ from logitflow.core.arrays import BLOCK_CELLS, Array
 from logitflow.data.columns import Columns
 from logitflow.records import Record
 from logitflow.runtime import parallel_map, slices
+from logitflow.terms.sql import Part, Vocabulary, Words
 
 if TYPE_CHECKING:
     from logitflow.core.blocks import Block
@@ -121,6 +122,19 @@ class Term(Record, frozen=True, tag_field="kind", dict=True):
     def log_odds(self, theta: Array, inputs: Inputs) -> Array:
         """What it adds to each row's score, given its own coefficients. NaN if it cannot say."""
         raise NotImplementedError
+
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        """`log_odds` as summands in SQL. NULL if it cannot say."""
+        raise NotImplementedError
+
+    def sql_unscored(self) -> Iterator[str]:
+        """Conditions in SQL under which a row gets NULL, and `sql` is not evaluated."""
+        return iter(())
+
+    @property
+    def words(self) -> Sequence[Words]:
+        """The category columns of which it knows every level."""
+        return []
 
     def pieces(self) -> Sequence[tuple["Term", Sequence[int]]]:
         """Terms that add up to this one, each with the positions of its columns in this one. All

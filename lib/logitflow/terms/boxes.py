@@ -1,6 +1,6 @@
 """Boxes: flags for the rows that meet a few conditions, such as `age > 60 & plan = basic`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Annotated
 
@@ -12,6 +12,7 @@ from logitflow.records import Record
 from logitflow.terms.axes import Finite, Levels
 from logitflow.terms.base import Inputs
 from logitflow.terms.learned import Tabulated
+from logitflow.terms.sql import Part, Vocabulary, case, is_gap, is_number, number, real
 
 MOST_BOXES = 8  # in one term, so that which of them hold a row fits a byte
 
@@ -26,6 +27,9 @@ class Above(Record, frozen=True, tag_field="kind", tag="above"):
     def rows(self, inputs: Inputs) -> Array:
         return inputs.contiguous(self.column) > self.cut
 
+    def sql(self, vocabulary: Vocabulary) -> str:
+        return f"{number(self.column)} > {real(self.cut)} AND {is_number(self.column)}"
+
     def __str__(self) -> str:
         return f"{self.column} {'>' if self.holds else 'not >'} {self.cut:.6g}"
 
@@ -36,6 +40,9 @@ class Empty(Record, frozen=True, tag_field="kind", tag="empty"):
 
     def rows(self, inputs: Inputs) -> Array:
         return np.isnan(inputs.contiguous(self.column))
+
+    def sql(self, vocabulary: Vocabulary) -> str:
+        return is_gap(self.column)
 
     def __str__(self) -> str:
         return f"{self.column} is {'' if self.holds else 'not '}empty"
@@ -51,6 +58,9 @@ class Among(Record, frozen=True, tag_field="kind", tag="among"):
 
     def rows(self, inputs: Inputs) -> Array:
         return self.axis.nodes(inputs) < len(self.axis.levels)
+
+    def sql(self, vocabulary: Vocabulary) -> str:
+        return vocabulary[self.column].among(self.axis.levels)
 
     def __str__(self) -> str:
         levels = " or ".join(level or "(empty)" for level in self.axis.levels)
@@ -69,6 +79,12 @@ class Box(Record, frozen=True):
         for each in self.conditions:
             inside &= each.rows(inputs) if each.holds else ~each.rows(inputs)
         return inside
+
+    def sql(self, vocabulary: Vocabulary) -> str:
+        return "\n  AND ".join(
+            each.sql(vocabulary) if each.holds else f"({each.sql(vocabulary)}) IS NOT TRUE"
+            for each in self.conditions
+        )
 
 
 class Boxes(Tabulated, frozen=True, tag="boxes"):
@@ -106,3 +122,7 @@ class Boxes(Tabulated, frozen=True, tag="boxes"):
         for at, box in enumerate(self.boxes):
             codes += box.rows(inputs).view(np.uint8) * np.uint8(1 << at)
         return codes, None
+
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        for name, box, coefficient in zip(self.names, self.boxes, theta, strict=True):
+            yield Part(name, case([(box.sql(vocabulary), real(coefficient * box.scale))], "0e0"))

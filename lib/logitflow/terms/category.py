@@ -14,6 +14,7 @@ from logitflow.errors import InputError
 from logitflow.names import listing, shorten
 from logitflow.tables.cells import level_key
 from logitflow.terms.base import Combination, Inputs, Oddity, Remark, Shared, Term
+from logitflow.terms.sql import Part, Vocabulary, Words, real
 
 if TYPE_CHECKING:
     from logitflow.core.blocks import Block
@@ -103,6 +104,16 @@ class Category(Term, frozen=True, tag="category"):
         effects = np.r_[0.0, theta]
         average = np.nan if self.shares is None else (effects * self.shares).sum()
         return np.r_[effects, average][self.positions_of_rows(inputs)]  # UNSEEN is the last
+
+    @property
+    def words(self) -> Sequence[Words]:
+        return [Words(self.column, self.keep_case, [self.reference, *self.levels])]
+
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        words, effects = self.words[0], np.r_[0.0, theta]
+        average = "NULL" if self.shares is None else real((effects * self.shares).sum())
+        results = dict(zip(words.levels, map(real, effects), strict=True))
+        yield Part(self.column, words.choose(results, average))
 
     def combination(self, shared: Shared) -> Combination:
         full, first = shared.terms[self.key]

@@ -1,12 +1,13 @@
 """A flag for each numeric column's gaps: that a number is missing may say more than the number."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.terms.base import Combination, DenseTerm, Inputs, Shared
 from logitflow.terms.numbers import Number
+from logitflow.terms.sql import Part, Vocabulary, case, is_number, real
 
 CHANCE = 0.01  # gaps that all fall in one class are telling if chance does that less often
 
@@ -24,6 +25,10 @@ class Gaps(DenseTerm, frozen=True, tag="gaps"):
 
     def values(self, inputs: Inputs) -> Array:
         return np.isnan(inputs.numbers(self.columns)).astype(float)
+
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        for name, column, effect in zip(self.names, self.columns, theta, strict=True):
+            yield Part(name, case([(is_number(column), "0e0")], real(effect)))
 
     def pieces(self) -> list[tuple["Gaps", list[int]]]:
         return [(Gaps([name]), [at]) for at, name in enumerate(self.columns)]

@@ -6,6 +6,7 @@ one ridge penalty shrinks each as it needs. The package `learning` finds them.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -17,6 +18,7 @@ from logitflow.records import Record
 from logitflow.terms.axes import Axis, Finite, Knots, Levels
 from logitflow.terms.base import Inputs, Oddity, Remark, Term
 from logitflow.terms.category import MOST_EXPORTED, level_column, level_name, unseen_remark
+from logitflow.terms.sql import Part, Vocabulary, Words, minus, number, real
 
 if TYPE_CHECKING:
     from logitflow.core.blocks import Block
@@ -101,6 +103,16 @@ class Curve(Tabulated, frozen=True, tag="curve"):
     def places(self, inputs: Inputs) -> tuple[Array, Array | None]:
         return self.axis.between(inputs)
 
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        *effects, gap = self.effects(np.array(theta)).tolist()
+        knots, value = self.axis.knots, number(self.axis.column)
+        lines = [
+            f"{real(start)} + {real(end - start)} * ({minus(value, low)} / {real(high - low)})"
+            for (low, high), (start, end) in zip(pairwise(knots), pairwise(effects), strict=True)
+        ]
+        results = [real(effects[0]), *lines, real(effects[-1]), real(gap)]
+        yield Part(self.axis.column, self.axis.sql_steps(knots, results))
+
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
         action = "given the effect of a gap" if self.has_gaps else "given the average effect"
         gaps = np.isnan(inputs.number(self.axis.column))
@@ -135,6 +147,15 @@ class Effects(Tabulated, frozen=True, tag="effects"):
 
     def effects(self, theta: Array) -> Array:
         return np.r_[self.scale * theta, 0.0]
+
+    @property
+    def words(self) -> Sequence[Words]:
+        return [Words(self.axis.column, self.axis.keep_case, self.levels)]
+
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        if self.width:
+            results = list(map(real, self.effects(np.array(theta))))
+            yield Part(self.axis.column, self.axis.sql(results, vocabulary))
 
     def block(self, inputs: Inputs) -> "Block":
         if self.width <= MOST_TABULATED:
@@ -193,3 +214,9 @@ class Pair(Tabulated, frozen=True, tag="pair"):
     @cached_property
     def table(self) -> Array:
         return np.kron(np.transpose(self.first.basis), np.transpose(self.second.basis))
+
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        first, second = self.axes
+        grid = self.effects(np.array(theta)).reshape(first.size, second.size)
+        rows = [second.sql(list(map(real, row)), vocabulary) for row in grid]
+        yield Part(f"{first.column} with {second.column}", first.sql(rows, vocabulary))

@@ -1,0 +1,154 @@
+"""The pieces of SQL that terms are written in. One text serves SQLite, DuckDB and PostgreSQL."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from textwrap import indent
+
+from logitflow import limits
+from logitflow.names import shorten
+from logitflow.tables.cells import level_key
+
+ALIAS = "t"
+MOST_ADDED = 50  # in one chain: SQLite and DuckDB refuse an expression that is 1,000 deep
+# How a database may spell the same two answers, once it has stored them as booleans.
+_BOOLEANS = (
+    {"true": ["1"], "false": ["0"]},
+    {"1": ["true"], "0": ["false"]},
+    {"yes": ["true"], "no": ["false"]},
+    {"t": ["true"], "f": ["false"]},
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One summand of the log odds."""
+
+    name: str
+    expression: str
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def real(value: float) -> str:
+    """With an exponent, without which DuckDB would take it for a DECIMAL of few digits."""
+    digits = repr(float(value) + 0.0)
+    return digits if "e" in digits else digits.removesuffix(".0") + "e0"
+
+
+def double(expression: str) -> str:
+    return f"CAST({expression} AS FLOAT8)"
+
+
+def minus(expression: str, value: float) -> str:
+    return f"({expression} {'-' if value > 0 else '+'} {real(abs(value))})" if value else expression
+
+
+def comment(words: str) -> str:
+    return f"-- {shorten(words, 200)}"  # on one line, whatever a name holds
+
+
+def indented(lines: str) -> str:
+    return indent(lines, "  ")
+
+
+def case(arms: Iterable[tuple[str, str]], otherwise: str, subject: str = "") -> str:
+    """The result of the first arm whose condition holds, or whose value `subject` has."""
+    lines = [f"WHEN {when} THEN {then}" for when, then in arms]
+    if not lines:
+        return otherwise
+    start = f"CASE {subject}".strip()
+    if len(lines) == 1:
+        return f"{start} {lines[0]} ELSE {otherwise} END"
+    return "\n".join([start, *map(indented, [*lines, f"ELSE {otherwise}"]), "END"])
+
+
+def total(parts: Sequence[Part]) -> str:
+    """Their sum, each below its name."""
+    if len(parts) > MOST_ADDED:
+        groups = (parts[at : at + MOST_ADDED] for at in range(0, len(parts), MOST_ADDED))
+        return total([Part("", f"(\n{indented(total(group))}\n)") for group in groups])
+    lines = []
+    for at, part in enumerate(parts):
+        lines += [comment(part.name)] if part.name else []
+        lines.append(f"+ {part.expression}" if at else part.expression)
+    return "\n".join(lines)
+
+
+def column(name: str) -> str:
+    return f"{ALIAS}.{identifier(name)}"  # alone, SQLite would take an unknown name for a text
+
+
+def number(name: str) -> str:
+    """A numeric column's value, where that is no gap."""
+    return double(column(name))
+
+
+def is_number(name: str) -> str:
+    """Not true of NULL, of NaN, or of the '' that SQLite imports for an empty cell."""
+    return f"{column(name)} <= {double(real(limits.MAGNITUDE))}"
+
+
+def is_gap(name: str) -> str:
+    return f"({is_number(name)}) IS NOT TRUE"
+
+
+def exceeds(name: str, limit: float) -> str:
+    return f"abs(nullif({number(name)}, 'NaN')) > {real(limit)}"
+
+
+@dataclass(frozen=True)
+class Words:
+    """How a category column is compared with its levels."""
+
+    column: str
+    keep_case: bool
+    levels: Sequence[str]  # all that the model knows of
+
+    @property
+    def key(self) -> str:
+        trimmed = f"trim(coalesce(CAST({column(self.column)} AS TEXT), ''))"
+        return trimmed if self.keep_case else f"lower({trimmed})"
+
+    def spellings(self, level: str) -> list[str]:
+        """The values of `key` that stand for a level."""
+        key = level_key(level, self.keep_case)
+        forms = [level]
+        if re.fullmatch("-?[0-9]+", key):
+            forms += [f"{key}.0", f"{key}.00"]  # stored as a float or a decimal
+        if len(self.levels) <= 3:
+            answers = {level_key(each, self.keep_case) for each in self.levels} - {""}
+            forms += [
+                form for pair in _BOOLEANS if answers <= pair.keys() for form in pair.get(key, [])
+            ]
+        if self.keep_case:
+            return list(map(text, forms))
+        if level.isascii():
+            return [text(form.lower()) for form in forms]
+        # Each database lowers other letters in its own way, and SQLite not at all.
+        forms += [level.lower(), level.upper(), level.capitalize(), level.title()]
+        distinct = {form.encode().lower(): form for form in forms if level_key(form) == key}
+        return [f"lower({text(form)})" for form in distinct.values()]
+
+    def among(self, levels: Iterable[str]) -> str:
+        spellings = [each for level in levels for each in self.spellings(level)]
+        return f"{self.key} IN ({', '.join(spellings)})" if spellings else "FALSE"
+
+    def choose(self, results: Mapping[str, str], otherwise: str) -> str:
+        """The result for each of some levels, and that for all others."""
+        arms = (
+            (each, result)
+            for level, result in results.items()
+            if result != otherwise
+            for each in self.spellings(level)
+        )
+        return case(arms, otherwise, self.key)
+
+
+Vocabulary = Mapping[str, Words]  # for each category column
