@@ -1,11 +1,14 @@
-"""Seeded problems for the solver benchmark."""
+"""Problems for the solver benchmark."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from logitflow import map_features, sigmoid
 from logitflow.core.arrays import Array
+from quality_tables import SECOND_SET
 
 Data = tuple[Array, Array]
 
@@ -45,6 +48,15 @@ def badly_scaled(rows: int, columns: int) -> Data:
     return (X + 3) * np.logspace(-3, 3, columns), y
 
 
+def public(name: str) -> Data:
+    """As an analyst would prepare it: numbers filled and standardised, levels as indicators."""
+    table = SECOND_SET[name].split().train
+    y, numbers = table.pop("y"), table.select_dtypes("number")
+    table[numbers.columns] = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
+    X = pd.get_dummies(table, drop_first=True).to_numpy(float)
+    return np.ascontiguousarray(X), y.to_numpy(float)
+
+
 SHAPES: dict[str, Callable[[], Data]] = {
     "118 × 27 polynomial": lambda: polynomial(118),
     "5,000 × 50": lambda: gaussian(5_000, 50),
@@ -63,3 +75,5 @@ OTHER_SHAPES: dict[str, Callable[[], Data]] = {
     "50,000 × 1,000": lambda: gaussian(50_000, 1_000, 0.5, seed=5),
     "150 × 20,000": lambda: gaussian(150, 20_000, 0.5, seed=6),
 }
+# The solvers were not tuned on these.
+PUBLIC_SHAPES = {f"public {name}": partial(public, name) for name in SECOND_SET}

@@ -15,7 +15,7 @@ from logitflow import fit, fit_path
 from logitflow.core.arrays import Array
 from measure import heading, row
 from peers import KEEP_A_MATRIX, OURS, PEERS, QUASI_NEWTON, SPARSE_PEERS, Entrant, Matrix
-from shapes import OTHER_SHAPES, SHAPES, Data
+from shapes import OTHER_SHAPES, PUBLIC_SHAPES, SHAPES, Data
 from sparse_shapes import OTHER_SPARSE_SHAPES, SPARSE_SHAPES, Forms
 
 ACCURACY = 1e-9
@@ -133,6 +133,7 @@ def main(words: Sequence[str] = ()) -> None:
     tables: list[tuple[str, Mapping[str, Callable[[], Data | Forms]], dict[str, Entrant]]] = [
         ("Main shapes", SHAPES, PEERS),
         ("Other shapes", OTHER_SHAPES, PEERS),
+        ("Public tables", PUBLIC_SHAPES, PEERS),
         ("Categories and sparse columns", SPARSE_SHAPES, SPARSE_PEERS),
         ("Other such shapes", OTHER_SPARSE_SHAPES, SPARSE_PEERS),
     ]

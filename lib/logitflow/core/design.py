@@ -202,7 +202,7 @@ class Design:
 
     @cached_property
     def _whole(self) -> Array:
-        return self.dense()
+        return np.asfortranarray(self.dense())  # NumPy and BLAS are quickest along the long side
 
     def _is_small(self, positions: Array | None = None) -> bool:
         return positions is None and self._length * self.width <= SMALL_CELLS

@@ -119,11 +119,11 @@ class Fitter:
     def _begin(self, objective: Objective, start: Start | None) -> tuple[Descent, Iterate]:
         solver, max_iter = SOLVERS[self.settings.solver], self.settings.max_iter
         if start and (point := objective.evaluate(start.theta)).cost < math.log(2):  # beats θ = 0
-            curvature = None
-            if start.margins is not None and solver is newton:
+            hessian = None
+            if start.margins is not None:
                 rows = objective.hessian_rows(start.margins)
-                curvature = Factored.of(objective, rows, suits_single(objective), start.gram)
-            return Descent(solver, max_iter, point), Iterate(point, curvature)
+                hessian = Factored.of(objective, rows, suits_single(objective), start.gram)
+            return Descent(solver, max_iter, point), Iterate(point, hessian=hessian)
         point = objective.origin()
         descent = Descent(solver, max_iter, point)
         guess = starts.from_miniature(objective, solver)

@@ -53,10 +53,10 @@ class Exact:
         self.built_at: Point | None = None
         self._damped_at: Point | None = None
         self.curvature: Curvature
-        if start.curvature is None:
-            self.rebuild(start.point)
+        if known := start.curvature or start.hessian:
+            self.curvature = known
         else:
-            self.curvature = start.curvature
+            self.rebuild(start.point)
 
     def model(self, rows: Rows) -> Curvature:
         return Factored.of(self.objective, rows)
@@ -86,7 +86,8 @@ class Reused(Exact):
 
     def __init__(self, objective: Objective, start: Iterate) -> None:
         self.sample = usual_sample(objective.design)
-        self.single = suits_single(objective)
+        known = start.curvature  # once single precision has failed, a smaller λ will not mend it
+        self.single = known.single if isinstance(known, Factored) else suits_single(objective)
         self.steps = 0
         self.slow_steps = 0  # with this H
         self.visited: deque[tuple[Array, Array, Array]] = deque(maxlen=DEPTH)  # likewise

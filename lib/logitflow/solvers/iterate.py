@@ -15,6 +15,7 @@ class Iterate(NamedTuple):
     method: str = ""
     memory: Any = None  # whatever else this solver would like back
     lost: bool = False  # X and λ alone have proved a poor guide to the curvature here
+    hessian: Curvature | None = None  # one that is known already, for a solver that wants it
 
 
 # The first iterate is the start. A solver never judges itself: it ends only when it cannot go on.
