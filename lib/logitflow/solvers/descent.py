@@ -86,7 +86,7 @@ class Descent:
         prove: bool = True,
     ) -> Ending:
         """A `wary` run stops at the first sign of trouble, for the caller to diagnose."""
-        judge, stop, solvers_own = self.judge, None, start.curvature
+        judge, stop, solvers_own = self.judge, None, start.curvature or start.hessian
         for steps, last in enumerate(self.solver(objective, start)):
             if steps:
                 self.record(last.point)
