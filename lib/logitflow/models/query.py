@@ -21,8 +21,9 @@ def _table(name: str) -> str:
 
 def taken_names(saved: SavedModel) -> set[str]:
     """Columns that a table of such rows is known to have."""
-    known = [*saved.encoder.numeric, *saved.encoder.categorical, saved.label.column, saved.id]
-    return {fold_case(name) for name in known if name}
+    known = [*saved.encoder.numeric, *saved.encoder.categorical, saved.label.column]
+    known += filter(None, [saved.id, saved.offset, saved.trials])
+    return {fold_case(name) for name in known}
 
 
 def _log_odds(saved: SavedModel) -> list[sql.Part]:
@@ -32,6 +33,8 @@ def _log_odds(saved: SavedModel) -> list[sql.Part]:
     for term, first in zip(encoder.terms, encoder.firsts, strict=False):
         if term.width or term.categorical:
             parts += term.sql(saved.theta[first : first + term.width], vocabulary)
+    if saved.offset:
+        parts.append(sql.Part("offset", sql.number(saved.offset)))
     return parts
 
 
@@ -41,6 +44,9 @@ def select(saved: SavedModel, table: str, added: str) -> str:
         raise InputError("the name of the table or of the new column is empty. Give one.")
     encoder = saved.encoder
     unscored = [sql.exceeds(name, limits.MAGNITUDE) for name in encoder.numeric]
+    if saved.offset:
+        unscored.append(sql.is_gap(saved.offset))
+        unscored.append(sql.exceeds(saved.offset, limits.MAGNITUDE))
     unscored += [condition for term in encoder.terms for condition in term.sql_unscored()]
     # Unlike 1 / (1 + exp(-z)), which it equals, this cannot overflow, an error in PostgreSQL.
     logistic = f"0.5e0 + 0.5e0 * tanh(0.5e0 * (\n{sql.indented(sql.total(_log_odds(saved)))}\n))"
@@ -50,7 +56,7 @@ def select(saved: SavedModel, table: str, added: str) -> str:
         "or NULL for a row that cannot be scored.",
         "The sum is the log odds z, and 0.5 + 0.5 tanh(z / 2) is 1 / (1 + exp(-z)).",
     ]
-    if encoder.numeric:
+    if unscored:
         about.append(f"`x <= {limits.MAGNITUDE:g}` asks whether x is a number, rather than a gap.")
     lines = [
         f"{sql.ALIAS}.*,",

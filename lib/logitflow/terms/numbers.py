@@ -1,13 +1,16 @@
 """What is learned of one numeric column: how many values it has, its fill, centre and scale."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
+from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.data.variety import GLANCE, Variety, variety_of
 from logitflow.records import Record
+from logitflow.terms.sql import case, exceeds, is_gap, is_number, minus, number, real
 
 
 class Number(Record, frozen=True):
@@ -18,6 +21,24 @@ class Number(Record, frozen=True):
     fill: float | None  # stands in for a gap
     centre: float
     scale: Annotated[float, Meta(gt=0)]
+
+    def sql(self, function: str | None = None) -> str:
+        """`function` is applied first, and the fill, centre and scale are on its scale."""
+        if self.variety == "constant":
+            return "0e0"
+        value = f"{function}({number(self.name)})" if function else number(self.name)
+        if self.fill is not None:
+            value = case([(is_number(self.name), value)], real(self.fill))
+        value = minus(value, self.centre)
+        return value if self.scale == 1 else f"({value} / {real(self.scale)})"
+
+    def sql_unscored(self, degree: int) -> Iterator[str]:
+        """A gap without a fill, and a value that might overflow in a product of `degree`."""
+        if self.fill is None:
+            yield is_gap(self.name)
+        overflowing = abs(self.centre) + self.scale * 1e290 ** (1 / degree)
+        if overflowing < limits.MAGNITUDE:
+            yield exceeds(self.name, overflowing)
 
 
 def learn_number(

@@ -13,17 +13,7 @@ from logitflow.core.arrays import Array
 from logitflow.terms.base import Combination, DenseTerm, Inputs, Oddity, Remark, Shared
 from logitflow.terms.numbers import Number
 from logitflow.terms.polynomial import count_terms, factors, monomials, term_names
-from logitflow.terms.sql import (
-    Part,
-    Vocabulary,
-    case,
-    exceeds,
-    is_gap,
-    is_number,
-    minus,
-    number,
-    real,
-)
+from logitflow.terms.sql import Part, Vocabulary, power, real
 
 # A fold's centre or fill that lies far from the full fit's, as with an outlier among the held-out
 # rows, makes its columns differences of much larger numbers. Up to this factor costs one digit.
@@ -71,23 +61,15 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
         return monomials(numbers, self.degree, self._linear)
 
     def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
-        lines = list(map(_line_in_sql, self.columns))
+        lines = [column.sql() for column in self.columns]
         terms = factors(len(self.columns), self.degree, self._linear)
         for name, term, coefficient in zip(self.names, terms, theta, strict=True):
-            powers = (
-                lines[at] if power == 1 else f"power({lines[at]}, {power})"
-                for at, power in Counter(term).items()
-            )
+            powers = (power(lines[at], times) for at, times in Counter(term).items())
             if coefficient:
                 yield Part(name, " * ".join([real(coefficient), *powers]))
 
     def sql_unscored(self) -> Iterator[str]:
-        for column in self.columns:
-            if column.fill is None:
-                yield is_gap(column.name)
-            overflowing = abs(column.centre) + column.scale * 1e300 ** (1 / self.degree)
-            if overflowing < limits.MAGNITUDE:
-                yield exceeds(column.name, float(f"{overflowing:.1g}"))
+        return (each for column in self.columns for each in column.sql_unscored(self.degree))
 
     def pieces(self) -> list[tuple["Products", list[int]]]:
         terms, positions = factors(len(self.columns), self.degree, self._linear), defaultdict(list)
@@ -157,16 +139,6 @@ class Products(DenseTerm, frozen=True):
     def values(self, inputs: Inputs) -> Array:
         lines = self.lines.values(inputs).T
         return np.column_stack([lines[term].prod(axis=0) for term in self.factors])
-
-
-def _line_in_sql(column: Number) -> str:
-    if column.variety == "constant":
-        return "0e0"
-    value = number(column.name)
-    if column.fill is not None:
-        value = case([(is_number(column.name), value)], real(column.fill))
-    value = minus(value, column.centre)
-    return value if column.scale == 1 else f"({value} / {real(column.scale)})"
 
 
 def _expand(term: tuple[int, ...], slopes: Array, shifts: Array) -> dict[tuple[int, ...], float]:

@@ -14,6 +14,7 @@ from logitflow.core.arrays import Array
 from logitflow.formula.factors import term_name
 from logitflow.terms.base import DenseTerm, Inputs, Oddity, Remark, Term
 from logitflow.terms.category import MOST_EXPORTED, UNSEEN, Category, level_column
+from logitflow.terms.sql import Part, Vocabulary, Words, real
 from logitflow.terms.variables import Indicators, Variable
 
 if TYPE_CHECKING:
@@ -64,6 +65,22 @@ class Product(DenseTerm, frozen=True, tag="product"):
         from logitflow.core.blocks import Dense  # with SciPy, which scoring can do without
 
         return Dense(self.values(inputs))
+
+    def sql_columns(self) -> list[str]:
+        return list(map(" * ".join, _crossed([each.sql_columns() for each in self.factors])))
+
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        first, *others = self.factors
+        if first.spline and not others:
+            yield Part(self.title, first.spline.sql(first.sql_inner(), np.array(theta)))
+            return
+        for name, column, coefficient in zip(self.names, self.sql_columns(), theta, strict=True):
+            if coefficient:
+                yield Part(name, f"{real(coefficient)} * {column}")
+
+    def sql_unscored(self) -> Iterator[str]:
+        degree = sum(each.degree for each in self.factors)  # far out, a spline is a line
+        return (condition for each in self.factors for condition in each.sql_unscored(degree))
 
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
         return (remark for each in self.factors for remark in each.remarks(inputs))
@@ -172,6 +189,29 @@ class Interaction(Term, frozen=True, tag="interaction"):
         if not self.numbers:
             return coefficients[:, 0]
         return (coefficients * self.numbers.values(inputs)).sum(axis=1)
+
+    @property
+    def words(self) -> Sequence[Words]:
+        return [words for each in self.categories for words in each.words]
+
+    def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
+        def chosen(table: Array, categories: Sequence[Words]) -> str:
+            if not categories:
+                return real(table.item())
+            *seen, unseen = (chosen(each, categories[1:]) for each in table)
+            return categories[0].choose(dict(zip(categories[0].levels, seen, strict=True)), unseen)
+
+        tables = np.moveaxis(self.table(np.array(theta)), -1, 0)
+        if not self.numbers:
+            yield Part(self.title, chosen(tables[0], self.words))
+            return
+        columns = zip(self.numbers.names, self.numbers.sql_columns(), tables, strict=True)
+        for name, column, table in columns:
+            by = " and ".join(self.categorical)
+            yield Part(f"{name}, by {by}", f"{chosen(table, self.words)} * {column}")
+
+    def sql_unscored(self) -> Iterator[str]:
+        return self.numbers.sql_unscored() if self.numbers else iter(())
 
     def unseen(self, inputs: Inputs) -> Array:
         return self.cells(inputs) == UNSEEN

@@ -7,6 +7,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.records import Record
+from logitflow.terms.sql import case, minus, real
 
 Cubic = tuple[float, float, float, float]  # c0 + c1 t + c2 t² + c3 t³
 
@@ -47,6 +48,18 @@ class Spline(Record, frozen=True, dict=True):
             values *= t
             values += self.cubics[:, :, power].take(piece, axis=0)
         return values
+
+    def sql(self, x: str, theta: Array) -> str:
+        """The sum of its columns times `theta`."""
+        results = []
+        for origin, cubic in zip(self.origins, theta @ self.cubics, strict=True):
+            *lower, highest = np.trim_zeros(cubic, "b").tolist() or [0.0]
+            result = real(highest)
+            for coefficient in reversed(lower):
+                result = f"({real(coefficient)} + {minus(x, origin)} * {result})"
+            results.append(result)
+        bounds = (f"{x} < {real(knot)}" for knot in self.knots)
+        return case(zip(bounds, results, strict=False), results[-1])
 
     def rescaled(self, centres: Array, scales: Array) -> "Spline":
         cubics = self.cubics.copy()

@@ -50,6 +50,10 @@ def minus(expression: str, value: float) -> str:
     return f"({expression} {'-' if value > 0 else '+'} {real(abs(value))})" if value else expression
 
 
+def power(expression: str, exponent: int) -> str:
+    return expression if exponent == 1 else f"power({expression}, {exponent})"
+
+
 def comment(words: str) -> str:
     return f"-- {shorten(words, 200)}"  # on one line, whatever a name holds
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 from logitflow.core.arrays import Array
 from logitflow.formula.factors import MOST_DEGREE, Factor, Function
 from logitflow.records import Record
+from logitflow.terms import sql
 from logitflow.terms.base import Inputs, Oddity, Remark
 from logitflow.terms.category import Category
 from logitflow.terms.numbers import Number
@@ -54,6 +55,23 @@ class Variable(Record, frozen=True, tag_field="kind", tag="number"):
         if self.spline:
             return self.spline.values(x)
         return x[:, None] if self.degree == 1 else np.vander(x, self.degree + 1, True)[:, 1:]
+
+    def sql_inner(self) -> str:
+        """What the spline or the powers are taken of."""
+        return self.number.sql("ln" if self.function == "log" else self.function)
+
+    def sql_columns(self) -> list[str]:
+        if self.spline:
+            return [self.spline.sql(self.sql_inner(), unit) for unit in np.eye(self.width)]
+        return [sql.power(self.sql_inner(), at + 1) for at in range(self.degree)]
+
+    def sql_unscored(self, degree: int) -> Iterator[str]:
+        """As a factor in a product of `degree`."""
+        name = self.number.name
+        yield from self.number.sql_unscored(1 if self.function == "log" else degree)
+        if self.function:
+            outside = "<= 0" if self.function == "log" else "< 0"
+            yield f"{sql.number(name)} {outside} AND {sql.is_number(name)}"
 
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
         name, fill, factor = self.number.name, self.number.fill, self.factor
