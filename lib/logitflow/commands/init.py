@@ -8,7 +8,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from logitflow.commands.progress import reading_bar
+from logitflow.commands.repository import plan_repository, write_repository
 from logitflow.data.dataset import Dataset, load_dataset
 from logitflow.data.labels import Labelling, says_yes
 from logitflow.data.spec import OFF, DataSpec
@@ -21,6 +24,7 @@ from logitflow.terms.recipe import Recipe
 
 QUICK_TERMS = 2_000  # λ = 0 factors a Hessian at each step, in a time that grows as their cube
 EXPORTED_ROWS = 50_000  # each of the two dozen fits would write a prediction for every row
+RARE = 0.1  # a class with no more of the rows is seldom predicted at a threshold of 0.5
 LINEAR = "_linear"  # ends the second entry's name
 ROLES = {
     "id": "in the outputs, not fitted",
@@ -50,8 +54,12 @@ CONFIG = """\
 lambdas: [{zero}0.01, 0.1, 1, 10, 100, 1000]
 solvers: [newton, bfgs] # two methods that must agree
 folds: {folds}
-threshold: 0.5 # or balanced, to catch more of a rare class
+threshold: {threshold}
 {exports}
+# To fail the run if the chosen model gets worse, take the # from `baseline` below.
+# To accept the current results: cp results/summary.csv {baseline}
+# baseline: {{path: {baseline}, lambda: best, metrics: [cv_log_loss, cv_auc]}}
+
 datasets:
   # For prediction: a curve for each number, and the columns that act together.
   {name}:
@@ -112,7 +120,17 @@ def _role_lines(spec: DataSpec, dataset: Dataset, table: Table) -> list[str]:
     return lines
 
 
-def _config(spec: DataSpec, dataset: Dataset, table: Table, stored: list[Path]) -> str:
+def _rare_class(dataset: Dataset) -> tuple[str, float] | None:
+    """Its label, and its share of the rows."""
+    rows, classes = dataset.train, dataset.description.label
+    share = float(np.average(rows.positive, weights=rows.weights()))
+    label, share = (classes.positive, share) if share < 0.5 else (classes.negative, 1 - share)
+    return (label, share) if share <= RARE else None
+
+
+def _config(
+    spec: DataSpec, dataset: Dataset, table: Table, stored: list[Path], baseline: str
+) -> str:
     lines = [f"path: {as_yaml(stored[0].as_posix())}", *_label_lines(spec, dataset.labelling)]
     if spec.read:
         lines.append(f"read: {as_yaml(spec.read)}")
@@ -129,11 +147,16 @@ def _config(spec: DataSpec, dataset: Dataset, table: Table, stored: list[Path]) 
     if terms > QUICK_TERMS:
         zero, about_zero = "", f"with {terms:,} terms, 0 is too slow"
     exports = "exports: false # true writes CSVs with a line for each row, for every λ and solver\n"
+    threshold = "0.5 # or balanced, to catch more of a rare class"
+    if _rare_class(dataset):
+        threshold = "balanced # the share of positive rows; 0.5 would seldom predict the rare class"
     name = _dataset_name(stored[0])
     return CONFIG.format(
         zero=zero,
         about_zero=about_zero,
         folds=folds,
+        baseline=baseline,
+        threshold=threshold,
         exports=exports if len(dataset.train) > EXPORTED_ROWS else "",
         name=as_yaml(name),
         linear=as_yaml(name + LINEAR),
@@ -162,7 +185,8 @@ def init(data: Path, folder: Path, test: Path | None = None, **choices: Any) -> 
     for source, path in zip(sources, stored, strict=True):
         if not ((folder / path).is_file() and filecmp.cmp(folder / path, source, shallow=False)):
             copies[folder / path] = source
-    for path in (folder / "config.yaml", folder / "Snakefile", *copies):
+    repository = plan_repository(folder, sources, stored)
+    for path in (folder / "config.yaml", folder / "Snakefile", *copies, *repository.files):
         if os.path.lexists(path):
             raise InputError(f"{path} exists, and init overwrites nothing. Choose a new `--dir`.")
 
@@ -178,7 +202,8 @@ def init(data: Path, folder: Path, test: Path | None = None, **choices: Any) -> 
     table = spec.open(spec.path)
     with reading_bar(table):
         dataset = load_dataset(spec, table)
-    config = _config(spec, dataset, table, stored)
+    config = _config(spec, dataset, table, stored, repository.baseline)
+    write_repository(folder, repository)  # first, so that the data is never there unignored
     for target, source in copies.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)
@@ -191,9 +216,14 @@ def init(data: Path, folder: Path, test: Path | None = None, **choices: Any) -> 
     is_guess = _guessed_positive(spec, dataset.labelling)
     guess = ", the rarer label; `positive` changes that" if is_guess else ""
     print(f"The model predicts `{about.label.column}` = `{about.label.positive}`{guess}.")
+    if rare := _rare_class(dataset):
+        print(
+            f"Only {100 * rare[1]:.2g}% of the rows are `{rare[0]}`, which a threshold of 0.5 "
+            "would seldom predict. So the config has `threshold: balanced`."
+        )
     for name in spec.exclude:
         print(f"Left out `{name}`: it was excluded by you.")
-    for note in about.notes:
+    for note in (*about.notes, *repository.notes):
         print(note)
     go_there = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
     print(f"Next: {go_there}snakemake --cores 4")
