@@ -8,6 +8,7 @@ COLUMNS = 20_000
 TERMS = 20_000  # with a number for each row: powers, products and flags
 ALL_TERMS = 1_000_000  # with the levels of the categories
 FACTORED_TERMS = 20_000  # whose Hessian, 3.2 GB, can be factored, as a proof at λ = 0 requires
+FORMULA_TERMS = 2_000  # such as a:b, each of which may have many columns
 LEVELS = 100_000  # in one category column
 CELLS = 10_000  # datasets x lambdas x solvers
 FEATURE_BYTES = 64 * 10**9

@@ -9,6 +9,7 @@ from logitflow.data import held_out
 from logitflow.data.column_names import Hint, hint
 from logitflow.data.cutoff import Cutoff
 from logitflow.data.description import ColumnRole, Description, Role
+from logitflow.data.formula_columns import fitted_terms, require_defined
 from logitflow.data.groups import count_groups, find_groups
 from logitflow.data.identifiers import Levels
 from logitflow.data.keys import Key
@@ -149,6 +150,13 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
     if not smallest_class(train):
         raise InputError(f"{spec.path}: only one class has rows to train on. Both are needed.")
 
+    formula = plan.formula and fitted_terms(
+        plan.formula, roles.numeric, roles.categorical, spec.path
+    )
+    if formula:
+        require_defined(formula, roles.numeric, rows, spec.path)
+        require_defined(formula, roles.numeric, parts.test, spec.test_file or spec.path)
+
     units = {name: table.unit(name) for name in roles.numeric}
     features, feature_notes = describe_features(train, units, roles.categorical)
     description = Description(
@@ -166,6 +174,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
         features=features,
         test=parts.about,
         notes=notes + gap_notes + table.notes() + parts.notes + feature_notes,
+        formula=formula,
     )
     own_ids = settled.keys.get(roles.id or "")
     ids = {"train": own_ids, "test": parts.test_ids if spec.test_file else own_ids}

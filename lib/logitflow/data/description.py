@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from logitflow.data.labels import Classes
+from logitflow.formula.factors import FormulaTerm
 from logitflow.records import Record
 
 Role = Literal[
@@ -81,6 +82,7 @@ class Description:
     features: list[NumberFeature | CategoryFeature]  # the numbers first
     test: HeldOut | None
     notes: list[str]
+    formula: list[FormulaTerm] | None = None  # with the names as the table has them
 
     @property
     def numeric(self) -> list[NumberFeature]:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 from logitflow.data.column_names import Hint, hint
+from logitflow.data.formula_columns import wanted_by
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.suspects import Kind, Look, Reason, first_look, has_fractions
 from logitflow.errors import InputError, setting
+from logitflow.formula.factors import FormulaTerm
 from logitflow.tables.table import Table
 
 _AMOUNTS = ("count", "weight", "trials", "offset")
@@ -58,6 +60,7 @@ class Plan:
     listed: set[str]  # asked for by name, so never set aside without a question
     looks: Mapping[str, Look]
     left_out: dict[str, Reason]
+    formula: list[FormulaTerm] | None
 
 
 def refusal(table: Table, name: str, reason: Reason) -> InputError:
@@ -113,10 +116,16 @@ def plan_roles(table: Table, spec: DataSpec) -> Plan:
     _check_amounts(table, spec, named)
     taken = {name: key for key, name in named.items() if name}
     taken |= dict.fromkeys(excluded - set(taken), "exclude")
+    features = list(dict.fromkeys(chosen)) or [name for name in others if name not in taken]
+    formula = None
+    if spec.formula:
+        wanted = wanted_by(spec.formula, table, features)
+        formula, features, declared = wanted.terms, wanted.columns, declared | wanted.categories
+        listed = wanted.named | listed.intersection(features)
     for name in listed & taken.keys():
         if taken[name] != "test_from":
-            raise InputError(f"`{name}` is under both `features` and `{taken[name]}`. Keep one.")
-    features = list(dict.fromkeys(chosen)) or [name for name in others if name not in taken]
+            key = "formula" if formula else "features"
+            raise InputError(f"`{name}` is under both `{key}` and `{taken[name]}`. Keep one.")
     insisted = declared | (listed & table.numeric)
 
     looks = {name: first_look(table, name) for name in features if name not in insisted}
@@ -145,7 +154,7 @@ def plan_roles(table: Table, spec: DataSpec) -> Plan:
         keys=keys,
         **special,
     )
-    return Plan(roles, features, insisted, listed, looks, left_out)
+    return Plan(roles, features, insisted, listed, looks, left_out, formula)
 
 
 def _may_name_subjects(table: Table, name: str, look: Look) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from logitflow.data.formula_columns import read_formula
 from logitflow.tables.source import ReadOptions
 from logitflow.tables.table import Table, open_table
 
@@ -22,6 +23,7 @@ class DataSpec:
     positive: str | float | bool | Sequence[str | float] | None = None
     class_names: Mapping[str, str] = field(default_factory=dict)
     features: Sequence[str] | None = None
+    formula: str | None = None
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
     id: str | None = None
@@ -42,7 +44,8 @@ class DataSpec:
 
     def open(self, path: str) -> Table:
         label = [self.label] if self.label and not self.label_file else []
-        wanted = [*label, *(self.features or ())]
+        named = read_formula(self.formula).named if self.formula else []
+        wanted = [*label, *(self.features or ()), *(each.column for each in named)]
         table = open_table(path, ReadOptions(**self.read), self.columns, wanted)
         table.require_rows()
         return table

@@ -16,6 +16,7 @@ from logitflow.core import arrays
 from logitflow.core.arrays import Array
 from logitflow.core.sigmoid import sigmoid
 from logitflow.data.dataset import Dataset
+from logitflow.data.formula_columns import read_formula
 from logitflow.data.spec import OFF
 from logitflow.errors import InputError
 from logitflow.estimator.arguments import (
@@ -78,6 +79,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         pairs: Literal["auto", 0] | Sequence[Sequence[str]] = "auto",
         l1_ratio: float = 0.0,
         degree: int = 1,
+        formula: str | None = None,
         standardize: bool = False,
         reference: Mapping[str, str] | None = None,
         missing: Literal["impute", "drop"] = "impute",
@@ -102,6 +104,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.pairs = pairs
         self.l1_ratio = l1_ratio
         self.degree = degree
+        self.formula = formula
         self.standardize = standardize
         self.reference = reference
         self.missing = missing
@@ -127,12 +130,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
+    @property
+    def _map(self) -> str:
+        """A formula says what the terms are, so none are left to learn."""
+        return "polynomial" if self.formula else self.map
+
     def _check_parameters(self) -> None:
         cut, degree = self.threshold, self.degree
         for name, is_valid, wanted in (
             ("map", self.map in ("learned", "polynomial"), "learned or polynomial"),
             ("missing", self.missing in ("impute", "drop"), "impute or drop"),
             ("degree", isinstance(degree, Integral) and degree >= 1, "a whole number, 1 or more"),
+            ("formula", self.formula is None or isinstance(self.formula, str), "a text"),
             ("standardize", self.standardize in (True, False), "True or False"),
             (
                 "threshold",
@@ -142,6 +151,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         ):
             if not is_valid:
                 raise InputError(f"{name} must be {wanted}, but is {getattr(self, name)!r}")
+        if self.formula is not None:
+            has_dot = read_formula(self.formula).has_dot
+            if degree != 1 or self.pairs != "auto" or (_names(self.features) and not has_dot):
+                raise InputError("formula replaces features, degree and pairs. Leave those out.")
         if self.map == "learned" and degree != 1:
             raise InputError(
                 "degree is for map='polynomial'. The learned map finds its own curves."
@@ -156,6 +169,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             read=self.read or {},
             positive=None if positive is None else str(positive),
             features=_names(self.features),
+            formula=self.formula,
             exclude=_names(self.exclude),
             categorical=_names(self.categorical),
             id=_role(self.id),
@@ -171,7 +185,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _model_spec(self, dataset: Dataset) -> ModelSpec:
         recipe = Recipe.of(
             dataset.description,
-            map=self.map,
+            map=self._map,
             pairs=self.pairs,
             degree=int(self.degree),
             standardize=bool(self.standardize),
@@ -205,7 +219,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             sample_weight,
             groups,
         )
-        if self.map == "learned" and not (self.count or self.trials) and self.group is not False:
+        if self._map == "learned" and not (self.count or self.trials) and self.group is not False:
             dataset = with_copies_grouped(dataset)
         self.model_ = train(self._model_spec(dataset), dataset.train)
         self.classes_, self.notes_ = classes, dataset.description.notes

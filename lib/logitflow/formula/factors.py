@@ -55,6 +55,11 @@ class Factor:
             return float(np.exp(value) if self.function == "log" else np.square(value))
 
 
+@dataclass(frozen=True)
+class AsCategory(Factor):
+    """`factor(a)`. It is not `a`, so that `. - a + factor(a)` means what it does in R."""
+
+
 FormulaTerm = tuple[Factor, ...]
 
 

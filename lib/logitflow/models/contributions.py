@@ -9,7 +9,7 @@ from logitflow.data.columns import Columns
 from logitflow.models.saved import SavedModel
 from logitflow.runtime import parallel_map, slices
 from logitflow.terms.base import Inputs
-from logitflow.terms.effects import effects_of
+from logitflow.terms.effects import Effect, effects_of
 
 LARGEST = 3  # contributions that are named for each row
 
@@ -22,7 +22,10 @@ class Explainer:
         products = self._theta * (0.0 if saved.means is None else np.array(saved.means))
         self.averages = np.array([products[each.positions].sum() for each in self.effects])
         self.baseline = float(self._theta[0] + self.averages.sum())
+        # In a formula's `a:b:c`, a column may have no effect of its own.
+        alone = {(name,) for each in self.effects if len(each.columns) > 2 for name in each.columns}
         self._named = [each for each in self.effects if len(each.columns) <= 2]
+        self._named += [Effect(key, []) for key in sorted(alone - {e.columns for e in self._named})]
         self._places = {each.columns: at for at, each in enumerate(self._named)}
 
     def contributions(self, inputs: Inputs) -> Array:

@@ -126,7 +126,11 @@ def _defaults_of_map(document: Document, keys: Keys, own: Mapping[str, Any]) -> 
         return {}
     if 0 in _lambdas(own.get("lambdas", [])):
         document.refuse((*keys, "lambdas"), "has 0, but the learned map needs λ above 0, near 1.")
-    for key, neutral, reason in (("l1_ratio", 0, "terms"), ("degree", 1, "curves and pairs")):
+    for key, neutral, reason in (
+        ("l1_ratio", 0, "terms"),
+        ("degree", 1, "curves and pairs"),
+        ("formula", None, "curves and pairs"),
+    ):
         if own.get(key, neutral) != neutral:
             document.refuse(
                 (*keys, key), f"is not for `map: learned`, which finds its own {reason}. Remove it."

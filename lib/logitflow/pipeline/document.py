@@ -68,7 +68,7 @@ class Document:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise InputError(
                 f"{source}, line {line}: {error.problem}. Indent with spaces, close every bracket, "
-                "and put text with : or # in quotes."
+                "and put text with :, # or ` in quotes."
             ) from None
         except (yaml.YAMLError, RecursionError):
             raise InputError(f"{source} is not readable YAML. Save it as UTF-8 text.") from None

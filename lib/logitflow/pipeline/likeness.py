@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from logitflow.names import suggestion
+from logitflow.errors import InputError
+from logitflow.names import fold_case, suggestion
 from logitflow.pipeline.document import Document
 
 TEST_KEYS = ("test_file", "test_fraction", "test_from")
@@ -24,14 +25,42 @@ def entry_keys(document: Document, name: str) -> dict[str, Any]:
         chain.append(other)
     keys: dict[str, Any] = {}
     for each in reversed(chain):
-        keys = _passed_on(keys, entries[each]) | entries[each]
+        own = _with_label(document, each)
+        keys = _passed_on(keys, own) | own
     return keys
+
+
+def _with_label(document: Document, name: str) -> dict[str, Any]:
+    """What a formula has before `~` is the entry's `label`, and is passed on as that."""
+    own: dict[str, Any] = document.values["datasets"][name]
+    if "formula" not in own:
+        return own
+    from logitflow.formula.parsing import parse  # slow to load, and most runs do without it
+
+    place = ("datasets", name, "formula")
+    try:
+        formula = parse(own["formula"])
+    except InputError as error:
+        document.refuse(place, str(error))
+    if own.get("degree", 1) != 1:
+        document.refuse(place, "replaces `degree`. Remove that, and write `poly(a, 2)` or `a * b`.")
+    if "features" in own and not formula.has_dot:
+        document.refuse(place, "replaces `features`. Remove one of them.")
+    if formula.response is None:
+        return own
+    if fold_case(own.get("label", formula.response)) != fold_case(formula.response):
+        document.refuse(
+            place, f"predicts `{formula.response}`, but `label` is `{own['label']}`. Keep one."
+        )
+    return own | {"label": formula.response}
 
 
 def _passed_on(keys: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     withheld, their_map = {"expect"}, keys.get("map", "polynomial")
     if own.get("map", their_map) != their_map:
         withheld.update(_OF_ONE_MAP)
+    if "features" in own or "degree" in own:
+        withheld.add("formula")
     if own.get("path", keys.get("path")) != keys.get("path"):
         withheld.update(("url", "sha256"))
     if not own.keys().isdisjoint(TEST_KEYS):

@@ -10,11 +10,13 @@ from logitflow import limits
 from logitflow.data.description import Description
 from logitflow.data.observations import Observations
 from logitflow.errors import InputError
+from logitflow.formula.factors import FormulaTerm
 from logitflow.names import fold_case, suggestion
 from logitflow.runtime import parallel_map
 from logitflow.terms.base import Inputs
-from logitflow.terms.category import learn_category
+from logitflow.terms.category import Category, learn_category
 from logitflow.terms.encoder import AnyTerm, Encoder
+from logitflow.terms.from_formula import learn_formula
 from logitflow.terms.gaps import learn_gaps
 from logitflow.terms.learning.search import learn_map
 from logitflow.terms.numbers import Number, learn_number
@@ -31,18 +33,29 @@ class Recipe:
     reference: Mapping[str, str | float | bool] = field(default_factory=dict)
     map: Literal["polynomial", "learned"] = "polynomial"  # the learned map ignores the four above
     pairs: Literal["auto", 0] | Sequence[Sequence[str]] = "auto"  # of the learned map
+    formula: Sequence[FormulaTerm] | None = None  # in place of `degree`
 
     @classmethod
     def of(cls, data: Description, **settings: Any) -> "Recipe":
         """For a dataset's features."""
         numeric = [each.name for each in data.numeric]
-        return cls(numeric, [each.name for each in data.categorical], **settings)
+        if data.formula:  # `like` passes on the references of categories that this formula lacks
+            unused = {fold_case(each.name) for each in data.columns if each.role == "unused"}
+            levels = settings.get("reference", {}).items()
+            settings["reference"] = {key: to for key, to in levels if fold_case(key) not in unused}
+        categorical = [each.name for each in data.categorical]
+        return cls(numeric, categorical, formula=data.formula, **settings)
 
     def learn(self, rows: Observations) -> Encoder:
         """Rows of weight 0, such as those that a fold holds out, have no influence."""
         inputs = Inputs.of(rows.columns, self.numeric, self.categorical)
         if self.map == "learned":
             terms = learn_map(inputs, rows, self._pairs())
+        elif self.formula:
+            categories = {each.column: each for each in self._categories(inputs, rows)}
+            terms = learn_formula(
+                self.formula, categories, inputs, rows, self.standardize, self.impute
+            )
         else:
             terms = self._polynomial(inputs, rows)
         encoder = Encoder(self.numeric, self.categorical, terms)
@@ -67,12 +80,14 @@ class Recipe:
             counts = np.ones(len(rows), np.uint8) if rows.count is None else rows.count
             if (gaps := learn_gaps(numbers, inputs, rows.positive, counts)).columns:
                 terms.append(gaps)
-        references = self._references()
-        terms += [
+        return [*terms, *self._categories(inputs, rows)]
+
+    def _categories(self, inputs: Inputs, rows: Observations) -> list[Category]:
+        references, weights = self._references(), rows.weights()
+        return [
             learn_category(name, inputs, weights, references.get(fold_case(name)))
             for name in self.categorical
         ]
-        return terms
 
     def _pairs(self) -> list[tuple[str, str]] | None:
         """With the names as the data has them. None leaves the choice to the map."""

@@ -1,0 +1,154 @@
+"""A formula's terms, as learned from training rows."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from logitflow import limits
+from logitflow.core.arrays import Array
+from logitflow.data.observations import Observations
+from logitflow.errors import InputError
+from logitflow.formula.factors import Factor, FormulaTerm, term_name
+from logitflow.runtime import parallel_map
+from logitflow.terms.base import Inputs
+from logitflow.terms.category import UNSEEN, Category
+from logitflow.terms.encoder import AnyTerm
+from logitflow.terms.gaps import learn_gaps
+from logitflow.terms.numbers import learn_number
+from logitflow.terms.products import Interaction, Product
+from logitflow.terms.splines import learn_spline
+from logitflow.terms.variables import Indicators, Variable
+
+
+def _has_all_levels(category: Factor, term: FormulaTerm, earlier: Sequence[FormulaTerm]) -> bool:
+    """R's rule: the reference needs no indicator if an earlier term has the rest of this one."""
+    rest = set(term) - {category}
+    return bool(rest) and not any(rest.issubset(each) for each in earlier)
+
+
+def _uncentred(formula: Sequence[FormulaTerm]) -> set[Factor]:
+    """(a − mean) × b is a × b less some b, so centring a changes a model that lacks the term b."""
+    whole: set[frozenset[Factor]] = {frozenset()}  # the terms that come with all of their parts
+    found = set()
+    for term in map(frozenset, formula):
+        lacking = {factor for factor in term if term - {factor} not in whole}
+        found |= lacking
+        if not lacking:
+            whole.add(term)
+    return found
+
+
+def _variable(
+    factor: Factor,
+    inputs: Inputs,
+    rows: Observations,
+    standardize: bool,
+    centre: bool,
+    impute: bool,
+) -> Variable:
+    weights = rows.weights()
+    training = None if weights is None else np.flatnonzero(weights)
+    values = factor.applied(inputs.number(factor.column))
+    is_spline = factor.basis == "spline"
+    kept = None if weights is None else weights[training]
+    number = learn_number(
+        factor.column, values, training, kept, standardize and not is_spline, impute
+    )
+    if not is_spline:
+        number = number if centre else replace(number, centre=0.0)
+        return Variable(number, factor.function, factor.width)
+    known = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
+    counts = None if rows.count is None else rows.count[known]
+    spline = learn_spline(values[known], counts, factor.width)
+    if standardize and number.variety != "constant":
+        columns, kept = spline.values(values[known]), None if weights is None else weights[known]
+        means = np.average(columns, 0, kept)
+        spreads = np.sqrt(np.average(np.square(columns - means), 0, kept))
+        spline = spline.rescaled(means * centre, np.where(spreads > 1e-9, spreads, 1.0))
+    return Variable(number, factor.function, spline=spline)
+
+
+def _check_widths(
+    formula: Sequence[FormulaTerm], categories: Mapping[str, Category], rows: int
+) -> None:
+    """Before anything of that size is made. A lone category is held as codes, however wide."""
+    widths, stored = {}, 0
+    for term in formula:
+        levels = [categories[each.column].width + 1 for each in term if each.column in categories]
+        if len(term) > 1 or not levels:
+            stored += (numbers := math.prod(each.width for each in term))
+            widths[term] = numbers * math.prod(levels)
+    if sum(widths.values()) > limits.TERMS or 8 * rows * stored > limits.FEATURE_BYTES:
+        widest = max(widths, key=widths.__getitem__)
+        raise InputError(
+            f"`formula` gives up to {sum(widths.values()):,} columns for {rows:,} rows, and "
+            f"`{term_name(widest)}` alone {widths[widest]:,}. The limits are {limits.TERMS:,} "
+            f"columns and {limits.FEATURE_BYTES / 1e9:.0f} GB. Take out an interaction, or merge "
+            "rare levels."
+        )
+
+
+def _check_sizes(
+    formula: Sequence[FormulaTerm], variables: Mapping[Factor, Variable], inputs: Inputs
+) -> None:
+    with np.errstate(over="ignore", invalid="ignore"):
+        sizes = {key: float(np.abs(each.values(inputs)).max()) for key, each in variables.items()}
+    for term in formula:
+        if not math.prod(sizes.get(each, 1.0) for each in term) <= limits.MAGNITUDE:
+            raise InputError(
+                f"the term `{term_name(term)}` exceeds {limits.MAGNITUDE:g}. Set "
+                "`standardize: true`, or use a lower power."
+            )
+
+
+def _interaction(
+    factors: list[Variable | Indicators], inputs: Inputs, weights: Array | None
+) -> Interaction:
+    term = Interaction(factors, [])
+    totals = np.bincount(term.cells(inputs) - UNSEEN, weights, math.prod(term.shape) + 1)[1:]
+    return Interaction(factors, np.flatnonzero(totals == 0).tolist())
+
+
+def learn_formula(
+    formula: Sequence[FormulaTerm],
+    categories: Mapping[str, Category],
+    inputs: Inputs,
+    rows: Observations,
+    standardize: bool,
+    impute: bool,
+) -> list[AnyTerm]:
+    """The numbers, their gaps and the categories, as without a formula; then the interactions."""
+    _check_widths(formula, categories, len(rows))
+    factors = dict.fromkeys(factor for term in formula for factor in term)
+    numbers = [factor for factor in factors if factor.column not in categories]
+    uncentred = _uncentred(formula)
+
+    def variable(factor: Factor) -> Variable:
+        return _variable(factor, inputs, rows, standardize, factor not in uncentred, impute)
+
+    variables = dict(zip(numbers, parallel_map(variable, numbers), strict=True))
+    _check_sizes(formula, variables, inputs)
+    alone = [term[0] for term in formula if len(term) == 1]
+    terms: list[AnyTerm] = [Product([variables[each]]) for each in alone if each in variables]
+    if impute:
+        by_column = {each.number.name: each.number for each in variables.values()}
+        counts = np.ones(len(rows), np.uint8) if rows.count is None else rows.count
+        if (gaps := learn_gaps([*by_column.values()], inputs, rows.positive, counts)).columns:
+            terms.append(gaps)
+    terms += [categories[each.column] for each in alone if each not in variables]
+    weights = rows.weights()
+    for at, term in enumerate(formula):
+        if len(term) == 1:
+            continue
+        if all(each in variables for each in term):
+            terms.append(Product([variables[each] for each in term]))
+            continue
+        parts: list[Variable | Indicators] = [
+            variables.get(each)
+            or Indicators(categories[each.column], _has_all_levels(each, term, formula[:at]))
+            for each in term
+        ]
+        terms.append(_interaction(parts, inputs, weights))
+    return terms
