@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -34,6 +35,11 @@ def test_the_course_project_gives_the_courses_numbers(course, project):
     assert project.csv("microchips/features.csv").shape == (118, 28)
     predictions = project.csv("admissions/lambda_0/newton/predictions.csv")
     assert (predictions.label == predictions.predicted).sum() == 89
+
+    at_zero = project.json("admissions/lambda_0/bfgs/metrics.json")["at_zero"]
+    assert at_zero["gradient"] == pytest.approx([-0.1, -12.0092, -11.2628], abs=5e-5)
+    named = re.findall(r"`(\w+/[\w/]+\.\w+)`", (ROOT / "docs/course.md").read_text("utf-8"))
+    assert set(named) - project.files().keys() == {"examples/course/results/report.html"}
 
     figures = [path for name, path in project.files().items() if name.endswith(".png")]
     assert len(figures) == 3 * (5 + 4 * 3)
