@@ -15,6 +15,7 @@ from logitflow.core.arrays import BLOCK_CELLS, Array
 from logitflow.data.columns import Columns
 from logitflow.records import Record
 from logitflow.runtime import parallel_map, slices
+from logitflow.terms.meaning import Meaning
 from logitflow.terms.sql import Part, Vocabulary, Words
 
 if TYPE_CHECKING:
@@ -113,6 +114,10 @@ class Term(Record, frozen=True, tag_field="kind", dict=True):
 
     @property
     def names(self) -> list[str]:
+        raise NotImplementedError
+
+    def meanings(self) -> list[Meaning]:
+        """What each of its columns stands for. The learned map's terms need none."""
         raise NotImplementedError
 
     def block(self, inputs: Inputs) -> "Block":

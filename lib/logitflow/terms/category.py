@@ -14,6 +14,7 @@ from logitflow.errors import InputError
 from logitflow.names import listing, shorten
 from logitflow.tables.cells import level_key
 from logitflow.terms.base import Combination, Inputs, Oddity, Remark, Shared, Term
+from logitflow.terms.meaning import Meaning
 from logitflow.terms.sql import Part, Vocabulary, Words, real
 
 if TYPE_CHECKING:
@@ -74,6 +75,13 @@ class Category(Term, frozen=True, tag="category"):
 
     def name_of(self, level: str) -> str:
         return level_name(self.column, level)
+
+    def meanings(self) -> list[Meaning]:
+        name, reference = self.column, self.reference or "(empty)"
+        return [
+            Meaning(name, name, frozenset([name]), level or "(empty)", reference)
+            for level in self.levels
+        ]
 
     @cached_property
     def _by_spelling(self) -> dict[str, int]:

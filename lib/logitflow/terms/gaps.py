@@ -6,6 +6,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.terms.base import Combination, DenseTerm, Inputs, Shared
+from logitflow.terms.meaning import Meaning
 from logitflow.terms.numbers import Number
 from logitflow.terms.sql import Part, Vocabulary, case, is_number, real
 
@@ -22,6 +23,12 @@ class Gaps(DenseTerm, frozen=True, tag="gaps"):
     @property
     def names(self) -> list[str]:
         return [f"{name}=(empty)" for name in self.columns]
+
+    def meanings(self) -> list[Meaning]:
+        return [
+            Meaning(column, name, frozenset([name]), "(empty)", "(filled)")
+            for column, name in zip(self.columns, self.names, strict=True)
+        ]
 
     def values(self, inputs: Inputs) -> Array:
         return np.isnan(inputs.numbers(self.columns)).astype(float)

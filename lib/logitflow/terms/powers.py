@@ -11,6 +11,7 @@ from msgspec import Meta
 from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.terms.base import Combination, DenseTerm, Inputs, Oddity, Remark, Shared
+from logitflow.terms.meaning import Meaning
 from logitflow.terms.numbers import Number
 from logitflow.terms.polynomial import count_terms, factors, monomials, term_names
 from logitflow.terms.sql import Part, Vocabulary, power, real
@@ -85,6 +86,16 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
             )
             for used, places in positions.items()
         ]
+
+    def meanings(self) -> list[Meaning]:
+        found = {}
+        for piece, places in self.pieces():
+            names, is_alone = tuple(piece.numeric), len(places) == 1
+            meaning = Meaning(
+                ":".join(names), "*".join(names), frozenset(names), None, None, names, is_alone
+            )
+            found |= dict.fromkeys(places, meaning)
+        return [found[at] for at in range(self.width)]
 
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
         for column in self.columns:
