@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -14,6 +15,7 @@ from logitflow.core.arrays import Array
 from logitflow.formula.factors import term_name
 from logitflow.terms.base import DenseTerm, Inputs, Oddity, Remark, Term
 from logitflow.terms.category import MOST_EXPORTED, UNSEEN, Category, level_column
+from logitflow.terms.meaning import Meaning
 from logitflow.terms.sql import Part, Vocabulary, Words, real
 from logitflow.terms.variables import Indicators, Variable
 
@@ -26,6 +28,37 @@ Item = TypeVar("Item")
 def _crossed(lists: Sequence[Sequence[Item]]) -> list[tuple[Item, ...]]:
     """Every choice of one from each. As in R, the first changes fastest."""
     return [choice[::-1] for choice in product(*reversed(lists))]
+
+
+def _meanings(factors: Sequence[Variable | Indicators]) -> list[Meaning]:
+    term = tuple(each.factor for each in factors)
+    shared = Meaning(
+        column=":".join(dict.fromkeys(each.column for each in term)),
+        test=term_name(term),
+        factors=frozenset(each.name for each in term),
+        numbers=tuple(each.factor.name for each in factors if isinstance(each, Variable)),
+        has_odds_ratio=not any(each.basis for each in term),
+    )
+    indicators = [each for each in factors if isinstance(each, Indicators)]
+
+    def of_cell(choice: tuple[str | None, ...]) -> Meaning:
+        """A category with an indicator for every level is not compared, but held at its level."""
+        levels = [level for level in choice if level is not None]
+        against = [
+            level if each.all_levels else each.category.reference
+            for each, level in zip(indicators, levels, strict=True)
+        ]
+        level, reference = (
+            ":".join(part or "(empty)" for part in each) for each in (levels, against)
+        )
+        return replace(
+            shared, level=level or None, reference=None if against == levels else reference
+        )
+
+    choices = [
+        each.levels if isinstance(each, Indicators) else [None] * each.width for each in factors
+    ]
+    return list(map(of_cell, _crossed(choices)))
 
 
 class Product(DenseTerm, frozen=True, tag="product"):
@@ -52,6 +85,9 @@ class Product(DenseTerm, frozen=True, tag="product"):
     @property
     def names(self) -> list[str]:
         return [":".join(parts) for parts in _crossed([each.names for each in self.factors])]
+
+    def meanings(self) -> list[Meaning]:
+        return _meanings(self.factors)
 
     def values(self, inputs: Inputs) -> Array:
         def times(fast: Array, slow: Array) -> Array:
@@ -138,6 +174,9 @@ class Interaction(Term, frozen=True, tag="interaction"):
     @property
     def names(self) -> list[str]:
         return [":".join(parts) for parts in _crossed([each.names for each in self.factors])]
+
+    def meanings(self) -> list[Meaning]:
+        return _meanings(self.factors)
 
     @cached_property
     def _columns(self) -> Array:
