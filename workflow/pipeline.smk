@@ -59,6 +59,6 @@ include: "rules/report.smk"
 pipeline.declare(
     DATASET_FILES,
     TOP_LEVEL_FILES,
-    pipeline.each(*rules.best.output, when="folds"),
+    BEST_FILES,
     sizing=rules.features,
 )

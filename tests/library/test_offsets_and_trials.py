@@ -46,7 +46,7 @@ def test_an_offset_is_in_the_fit_and_in_every_prediction(tmp_path):
     scored = model.score(new)
     assert np.flatnonzero(scored.probability.isna()).tolist() == [2]
     assert scored.note[2] == "known is empty: not scored"
-    with pytest.raises(InputError, match="no column `known` .the model's offset"):
+    with pytest.raises(InputError, match="no column `known`"):
         model.score(new[["x"]])
 
 

@@ -30,7 +30,7 @@ def compare(first, second):
 
 
 def repeated(lines, times):
-    return Scored(**{k: np.repeat(v, times) for k, v in vars(lines).items() if v is not None})
+    return lines[np.repeat(np.arange(len(times)), times)]
 
 
 @given(st.integers(0, 1000))
@@ -46,8 +46,10 @@ def test_the_errors_are_those_of_the_paired_t_test_and_of_delong(seed):
         assert found[metric] == pytest.approx((apart.mean(), sem(apart)))
     wins = [np.sign(each.log_odds[y, None] - each.log_odds[~y]) / 2 for each in models]
     apart = wins[0] - wins[1]
-    variance = apart.mean(axis=1).var() / y.sum() + apart.mean(axis=0).var() / (~y).sum()
-    assert found["cv_auc"] == pytest.approx((apart.mean(), np.sqrt(variance * 60 / 59)))
+    variance = (
+        apart.mean(axis=1).var(ddof=1) / y.sum() + apart.mean(axis=0).var(ddof=1) / (~y).sum()
+    )
+    assert found["cv_auc"] == pytest.approx((apart.mean(), np.sqrt(variance)))
 
 
 @given(st.integers(0, 1000))

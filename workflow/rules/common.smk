@@ -7,13 +7,13 @@ from logitflow.pipeline.internals import keeps_going
 
 
 def best_models(_):
-    """Of each dataset for which a λ could be chosen."""
+    """The files in best/, of each dataset for which a λ could be chosen."""
     checkpoints.checks.get()
     return [
         path
         for name, keys in pipeline.config.datasets.items()
         if keys["folds"] and _has_choice(*expand(rules.select.output.selection, dataset=name))
-        for path in expand(rules.best.output.model, dataset=name)
+        for path in BEST_FILES({"dataset": name})
     ]
 
 
@@ -23,7 +23,7 @@ def _has_choice(selection):
 
 def best_models_if_keep_going(_):
     """With --keep-going, a dataset that fails must not hold up the others' models."""
-    return pipeline.each(*rules.best.output, when="folds")({}) if keeps_going(workflow) else []
+    return BEST_FILES({}) if keeps_going(workflow) else []
 
 
 def sweep_if_tiny(wildcards):

@@ -113,3 +113,25 @@ rule predict:
         code=code_digest("export_predictions"),
     run:
         pipeline.run("export_predictions", input, output, params, wildcards, log, threads)
+
+
+rule export_held_out:
+    """Each row's probability at the chosen λ, from a model that was not trained on it."""
+    input:
+        model=rules.best.output.model,
+        data=rules.load.output.data,
+        ids=rules.load.output.ids,
+        cv=rules.held_out.output.cv,
+        test=rules.held_out.output.test,
+    output:
+        table=DATASET / "best/held_out.csv",
+    log:
+        LOGS / "{dataset}/export_held_out.log",
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        code=code_digest("export_held_out"),
+    run:
+        pipeline.run("export_held_out", input, output, params, wildcards, log, threads)

@@ -107,6 +107,7 @@ rule held_out:
     output:
         cv=DATASET_WORK / "held_out_cv.joblib",
         test=DATASET_WORK / "held_out_test.joblib",
+        thresholds=DATASET_WORK / "thresholds.json",
     log:
         LOGS / "{dataset}/held_out.log",
     group:
@@ -120,6 +121,22 @@ rule held_out:
         code=code_digest("held_out"),
     run:
         pipeline.run("held_out", input, output, params, wildcards, log, threads)
+
+
+rule thresholds:
+    """Whom the chosen model flags at each threshold."""
+    input:
+        model=rules.best.output.model,
+        thresholds=rules.held_out.output.thresholds,
+    output:
+        table=DATASET / "best/thresholds.csv",
+    log:
+        LOGS / "{dataset}/thresholds.log",
+    localrule: True
+    params:
+        code=code_digest("thresholds"),
+    run:
+        pipeline.run("thresholds", input, output, params, wildcards, log, threads)
 
 
 rule compare:

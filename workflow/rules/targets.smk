@@ -20,7 +20,13 @@ DATASET_FILES = pipeline.together(
         *rules.evaluate.output,
     ),
     pipeline.each(*rules.gradient_descent.output, when="gradient_descent"),
-    pipeline.each(*rules.folds.output, *rules.validate.output, *rules.select.output, when="folds"),
+    pipeline.each(
+        *rules.folds.output,
+        *rules.validate.output,
+        *rules.select.output,
+        *rules.held_out.output,
+        when="folds",
+    ),
     pipeline.each(
         *rules.export_data.output,
         *rules.export_features.output,
@@ -29,8 +35,14 @@ DATASET_FILES = pipeline.together(
     ),
     pipeline.each(*rules.export_test.output, when="export_test"),
     pipeline.each(*rules.export_folds.output, when="export_folds"),
-    pipeline.each(*rules.held_out.output, *rules.compare.output, when="compared"),
+    pipeline.each(*rules.compare.output, when="compared"),
     pipeline.each(*rules.importance.output, when="held_out"),
     pipeline.each(*rules.curves.output, when="learned"),
     ALL_FIGURES,
+)
+
+# These are asked for only once it is known that a λ could be chosen.
+BEST_FILES = pipeline.together(
+    pipeline.each(*rules.best.output, *rules.thresholds.output, when="folds"),
+    pipeline.each(*rules.export_held_out.output, when="export_folds"),
 )

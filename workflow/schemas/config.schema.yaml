@@ -115,6 +115,8 @@ $defs:
       id: *name
       count: *name
       weight: *name
+      trials: *name
+      offset: *name
       group: *name
       reference:
         type: object

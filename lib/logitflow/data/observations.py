@@ -10,6 +10,13 @@ from logitflow.data.array_file import load_arrays, save_arrays
 from logitflow.data.columns import Columns
 
 
+def scaled_weights(counts: Array | None, weight: Array) -> Array:
+    """Counts times sampling weights, with a mean of 1 for each observation."""
+    weights = weight if counts is None else weight * counts
+    observations = len(weight) if counts is None else counts.sum()
+    return weights * (observations / (weights.sum() or 1.0))
+
+
 @dataclass(frozen=True)
 class Observations:
     row: Array  # the position among the file's data rows, from 1. With `trials`, two may share it
@@ -47,9 +54,7 @@ class Observations:
         counts = self.count if counts is None else counts
         if self.weight is None:
             return None if counts is None else counts.astype(float)
-        weights = self.weight if counts is None else self.weight * counts
-        observations = len(self) if counts is None else counts.sum()
-        return weights * (observations / (weights.sum() or 1.0))
+        return scaled_weights(counts, self.weight)
 
     def with_offset(self, log_odds: Array, rows: slice | Array = slice(None)) -> Array:
         """The whole log odds of these rows, from the part that the model's terms give."""

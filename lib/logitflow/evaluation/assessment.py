@@ -13,9 +13,11 @@ from logitflow.data.observations import Observations
 from logitflow.errors import InputError
 from logitflow.evaluation.coefficients import is_learned, term_notes, units
 from logitflow.evaluation.effect_sizes import effect_sizes
+from logitflow.evaluation.held_out import on_test_rows
 from logitflow.evaluation.inference import infer
 from logitflow.evaluation.metrics import Predictions
 from logitflow.evaluation.records import Assessment, Origin
+from logitflow.evaluation.reliability import reliability
 from logitflow.models.model import Model
 from logitflow.models.training import objective_of
 from logitflow.names import counted, fold_case, listing, suggestion
@@ -72,14 +74,6 @@ def _rms_difference(first: Array, second: Array, weights: Array | None) -> float
     return float(np.sqrt(sum(parallel_map(squares, slices(len(first), 1 << 16))) / total))
 
 
-def _predict_test_rows(model: Model, test: Observations) -> Predictions:
-    log_odds = model.log_odds(test.columns)
-    if not np.isfinite(log_odds).all():
-        row = test.row[~np.isfinite(log_odds)][0]
-        raise InputError(f"data row {row} of the test rows is too large to score. Correct it.")
-    return Predictions.at_threshold(log_odds, test, model.threshold)
-
-
 def assess(
     dataset: str,
     model: Model,
@@ -91,9 +85,10 @@ def assess(
 ) -> Assessment:
     """`rivals` are other solvers' fits of the same problem, to compare probabilities with."""
     answers = {name: _query_probability(model, name, point) for name, point in queries.items()}
-    saved, log_odds = model.saved, scores(model.theta, design)
+    saved, log_odds = model.saved, rows.with_offset(scores(model.theta, design))
     coefficients, inference = infer(model, design, rows, log_odds)
-    held_out = _predict_test_rows(model, test) if test else None
+    tested = on_test_rows(test, model) if test else None
+    held_out = tested.predictions() if tested else None
     origin = objective_of(rows, design, saved.lam, saved.l1_ratio).origin()
     return Assessment(
         dataset=dataset,
@@ -109,11 +104,12 @@ def assess(
         rows=rows.total(),
         train=Predictions.at_threshold(log_odds, rows, model.threshold).metrics(),
         test=held_out.metrics() if held_out else None,
+        test_reliability=reliability(tested) if tested else None,
         test_curves=held_out.curves() if held_out else None,
         test_note=_unseen_note(model, test) if test else None,
         probability_rms_difference={
             rival.saved.solver: _rms_difference(
-                log_odds, scores(rival.theta, design), rows.weights()
+                log_odds, rows.with_offset(scores(rival.theta, design)), rows.weights()
             )
             for rival in rivals
         },

@@ -17,7 +17,7 @@ SPLITS = ("train", "cv", "test")
 _HEADLINE, _OTHERS = list(METRICS)[:3], list(METRICS)[3:]
 
 KEY_COLUMNS = ["dataset", "lambda", "solver"]
-NUMBER_COLUMNS = [
+_SCORES = [
     "iterations",
     "rows",
     "cost",
@@ -25,7 +25,14 @@ NUMBER_COLUMNS = [
     *(f"cv_{metric}_sd" for metric in _HEADLINE),
     *(f"{split}_{metric}" for split in SPLITS for metric in _OTHERS),
 ]
-COLUMNS = [*KEY_COLUMNS, "status", *NUMBER_COLUMNS, "chosen", "note"]
+RELIABILITY = [
+    *(f"{metric}_{end}" for metric in ("auc", "log_loss") for end in ("low", "high")),
+    "calibration_slope",
+    "calibration_intercept",
+]
+_HELD_OUT = [f"{split}_{name}" for split in SPLITS[1:] for name in RELIABILITY]
+NUMBER_COLUMNS = _SCORES + _HELD_OUT
+COLUMNS = [*KEY_COLUMNS, "status", *_SCORES, "chosen", "note", *_HELD_OUT]
 # The columns that can get worse, and +1 or -1 as above.
 BETTER = {"cost": -1} | {
     f"{split}_{name}": sign for split in SPLITS for name, (_, sign) in METRICS.items() if sign

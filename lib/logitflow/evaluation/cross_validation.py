@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from statistics import stdev
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from logitflow.core.prediction import scores
 from logitflow.data.observations import Observations
 from logitflow.evaluation.columns import METRICS
 from logitflow.evaluation.folds import FoldFits, FoldPlan, without
-from logitflow.evaluation.metrics import Predictions, metric_weights, reaches
+from logitflow.evaluation.held_out import by_fold
 from logitflow.evaluation.records import FoldScores, Validation
+from logitflow.evaluation.reliability import reliability
 from logitflow.models.model import Model
 from logitflow.models.training import ModelSpec, objective_of, train
 from logitflow.names import listing
@@ -55,16 +57,7 @@ def _held_out_log_odds(model: Model, design: Design, rows: Observations, held: A
     log_odds = scores(model.theta, design, held)
     if len(unseen := np.flatnonzero(model.encoder.unseen(rows.columns)[held])):
         log_odds[unseen] = model.log_odds(rows.columns[held[unseen]])
-    return rows.with_offset(log_odds, held)
-
-
-def _held_out_weights(rows: Observations, held_out: Array, held: Array) -> Array | None:
-    """On one scale for all folds."""
-    weights = metric_weights(rows)
-    if weights is None or rows.count is None:
-        return None if weights is None else weights[held]
-    counts = held_out[held].astype(np.int64)
-    return counts if rows.weight is None else weights[held] / rows.count[held] * counts
+    return log_odds
 
 
 def _note(statuses: Sequence[Status]) -> str | None:
@@ -101,36 +94,35 @@ def cross_validate(
         zip((without(rows, each) for each in held_out), plan.encoders, designs, strict=True)
     )
     starts = _starts(full, rows, whole, folds)
-    parts, statuses = [], []
+    log_odds, statuses = [], []
     for (training, encoder, design), counts, start in zip(folds, held_out, starts, strict=True):
         own = encode(encoder, rows.columns) if design is None else Encoded(encoder, design)
         model, held = train(spec, training, own, start), np.flatnonzero(counts)
-        log_odds = _held_out_log_odds(model, own.design, rows, held)
-        predicted = reaches(log_odds, model.threshold)
-        weights = _held_out_weights(rows, counts, held)
-        parts.append((log_odds, rows.label[held] == 1, predicted, weights))
+        log_odds.append(_held_out_log_odds(model, own.design, rows, held))
         statuses.append(model.status)
         fits.thetas.append(model.theta)
         fits.thresholds.append(model.threshold)
         del own  # a fold's own matrix goes before the next is made
 
-    by_fold = [Predictions(*part) for part in parts]
-    columns: list[Any] = [
-        None if column[0] is None else np.concatenate(column) for column in zip(*parts, strict=True)
-    ]
-    pooled = Predictions(*columns)
+    lines = by_fold(rows, held_out, log_odds, fits.thresholds)
+    ends = accumulate(map(len, log_odds), initial=0)
+    pooled, parts = (
+        lines.predictions(),
+        [lines.predictions(slice(*each)) for each in pairwise(ends)],
+    )
     scored = tuple(
         FoldScores(**vars(each.metrics()), fold=number, status=status)
-        for number, (each, status) in enumerate(zip(by_fold, statuses, strict=True), 1)
+        for number, (each, status) in enumerate(zip(parts, statuses, strict=True), 1)
     )
     validation = Validation(
         lam=spec.lam,
         status=max(statuses, key=get_args(Status).index),
         note=" ".join(filter(None, [plan.note, _note(statuses)])) or None,
-        metrics=pooled.metrics(by_fold),
+        metrics=pooled.metrics(parts),
+        reliability=reliability(lines),
         sd={name: _spread([getattr(each, name) for each in scored]) for name in METRICS},
         folds=scored,
-        curves=pooled.curves(by_fold),
+        curves=pooled.curves(parts),
     )
     return CrossValidated(validation, fits)
 

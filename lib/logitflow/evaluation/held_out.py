@@ -1,6 +1,8 @@
-"""What the chosen model says of each row that it was not trained on."""
+"""What a model says of each row that it was not trained on."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -9,9 +11,11 @@ import numpy as np
 from logitflow.core.arrays import Array
 from logitflow.core.sigmoid import sigmoid
 from logitflow.data.array_file import load_arrays, save_arrays
+from logitflow.data.groups import count_groups
 from logitflow.data.observations import Observations
+from logitflow.errors import InputError
 from logitflow.evaluation.folds import FoldFits, FoldPlan
-from logitflow.evaluation.metrics import reaches
+from logitflow.evaluation.metrics import Predictions, metric_weights, reaches
 from logitflow.models.model import Model
 
 Part = Literal["cv", "test"]
@@ -30,8 +34,36 @@ class Scored:
     weight: Array | None = None  # of one observation, in the file's units
     group: Array | None = None
 
+    def _arrays(self) -> dict[str, Array]:
+        named = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return {name: array for name, array in named if array is not None}
+
+    def __getitem__(self, lines: slice | Array) -> "Scored":
+        return Scored(**{name: array[lines] for name, array in self._arrays().items()})
+
+    @cached_property
+    def weights(self) -> Array | None:
+        """Each line's in a metric, or None if all are 1."""
+        return metric_weights(self.count, self.weight)
+
+    def units_in(self, lines: Array) -> int:
+        """How many independent draws there are where `lines` is true: groups, or observations."""
+        if self.group is not None:
+            return count_groups(self.group[lines])
+        return int(np.count_nonzero(lines) if self.count is None else self.count[lines].sum())
+
+    @cached_property
+    def units(self) -> int:
+        return self.units_in(np.ones(len(self.row), bool))
+
+    def predictions(self, lines: slice = slice(None)) -> Predictions:
+        weights = None if self.weights is None else self.weights[lines]
+        return Predictions(
+            self.log_odds[lines], self.positive[lines], self.predicted[lines], weights
+        )
+
     def save(self, path: Path) -> None:
-        save_arrays(path, **vars(self))
+        save_arrays(path, **self._arrays())
 
     @classmethod
     def load(cls, path: Path | str) -> "Scored":
@@ -42,28 +74,38 @@ class Scored:
         return cls(*[np.empty(0)] * 5)
 
 
-def out_of_fold(rows: Observations, held_out: Array, plan: FoldPlan, fits: FoldFits) -> Scored:
-    """`held_out` is folds x rows of counts. The lines come fold by fold."""
+def by_fold(
+    rows: Observations, held_out: Array, log_odds: Sequence[Array], thresholds: Sequence[float]
+) -> Scored:
+    """`held_out` is folds x rows of counts, and `log_odds` has what each fold's terms make of the
+    rows that it holds out. The lines come fold by fold."""
     folds, at = np.nonzero(held_out)
-    by_fold = [
-        encoder.log_odds(theta, rows.columns[np.flatnonzero(counts)])
-        for encoder, theta, counts in zip(plan.encoders, fits.thetas, held_out, strict=True)
-    ]
-    log_odds = rows.with_offset(np.concatenate(by_fold), at)
+    whole = rows.with_offset(np.concatenate(log_odds), at)
     return Scored(
         rows.row[at],
         folds.astype(np.uint8),
         rows.positive[at],
-        log_odds,
-        sigmoid(log_odds) >= np.array(fits.thresholds)[folds],
+        whole,
+        sigmoid(whole) >= np.array(thresholds)[folds],
         None if rows.count is None else held_out[folds, at].astype(np.int64),
         None if rows.weight is None else rows.weight[at],
         None if rows.group is None else rows.group[at],
     )
 
 
+def out_of_fold(rows: Observations, held_out: Array, plan: FoldPlan, fits: FoldFits) -> Scored:
+    log_odds = [
+        encoder.log_odds(theta, rows.columns[np.flatnonzero(counts)])
+        for encoder, theta, counts in zip(plan.encoders, fits.thetas, held_out, strict=True)
+    ]
+    return by_fold(rows, held_out, log_odds, fits.thresholds)
+
+
 def on_test_rows(rows: Observations, model: Model) -> Scored:
     log_odds, fold = rows.with_offset(model.log_odds(rows.columns)), np.zeros(len(rows), np.uint8)
+    if not np.isfinite(log_odds).all():
+        row = rows.row[~np.isfinite(log_odds)][0]
+        raise InputError(f"data row {row} of the test rows is too large to score. Correct it.")
     predicted = reaches(log_odds, model.threshold)
     return Scored(
         rows.row, fold, rows.positive, log_odds, predicted, rows.count, rows.weight, rows.group

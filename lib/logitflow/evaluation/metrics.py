@@ -11,7 +11,7 @@ import numpy as np
 from logitflow.core.arrays import Array
 from logitflow.core.objective import loss_and_miss
 from logitflow.core.sigmoid import sigmoid
-from logitflow.data.observations import Observations
+from logitflow.data.observations import Observations, scaled_weights
 from logitflow.evaluation.records import Confusion, Curves, Metrics
 from logitflow.runtime import parallel_map, slices
 
@@ -85,7 +85,8 @@ class Predictions:
 
     @classmethod
     def at_threshold(cls, log_odds: Array, rows: Observations, threshold: float) -> "Predictions":
-        return cls(log_odds, rows.positive, reaches(log_odds, threshold), metric_weights(rows))
+        weights = metric_weights(rows.count, rows.weight)
+        return cls(log_odds, rows.positive, reaches(log_odds, threshold), weights)
 
     @cached_property
     def _losses(self) -> Array:
@@ -194,9 +195,9 @@ def _average_curves(folds: Sequence[Predictions]) -> tuple[Array, Array, Array]:
     return np.r_[rates, 1.0], np.r_[recalls, 1.0], np.r_[precisions, share]
 
 
-def metric_weights(rows: Observations) -> Array | None:
+def metric_weights(count: Array | None, weight: Array | None) -> Array | None:
     """Counts stay whole numbers, so that the confusion matrix does."""
-    return rows.count if rows.weight is None else rows.weights()
+    return count if weight is None else scaled_weights(count, weight)
 
 
 def reaches(log_odds: Array, threshold: float) -> Array:

@@ -35,6 +35,26 @@ class Metrics:
 
 
 @dataclass(frozen=True)
+class Interval:
+    """Of 95%."""
+
+    low: float
+    high: float
+    std_error: float
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """Of held-out rows. None where they are too few, or are ranked without a fault."""
+
+    auc: Interval | None
+    log_loss: Interval | None
+    calibration_slope: float | None  # 1 is right; below it, the probabilities are too extreme
+    calibration_intercept: float | None  # 0 is right; below it, they are too high
+    units: int  # the independent draws: groups, or else observations
+
+
+@dataclass(frozen=True)
 class Curves:
     false_positive_rate: list[float]
     recall: list[float]
@@ -87,6 +107,7 @@ class Assessment(Record, frozen=True, kw_only=True):
     rows: int
     train: Metrics
     test: Metrics | None
+    test_reliability: Reliability | None = None
     test_curves: Curves | None
     test_note: str | None
     probability_rms_difference: dict[str, float]  # from each earlier solver's fit
@@ -113,6 +134,7 @@ class Validation(Record, frozen=True, kw_only=True):
     status: Status | None = None  # the worst fold's
     note: str | None
     metrics: Metrics | None = None
+    reliability: Reliability | None = None
     sd: dict[str, float | None] | None = None  # over the folds, by metric
     folds: tuple[FoldScores, ...] = ()
     curves: Curves | None = None

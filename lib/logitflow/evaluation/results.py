@@ -6,7 +6,7 @@ from typing import Any
 
 from logitflow.data.description import Description
 from logitflow.evaluation.columns import COLUMNS, METRICS
-from logitflow.evaluation.records import Assessment, Metrics, Selection, Validation
+from logitflow.evaluation.records import Assessment, Metrics, Reliability, Selection, Validation
 from logitflow.names import lambda_name
 from logitflow.solvers.result import Status
 
@@ -47,6 +47,13 @@ class Cell:
         return {split: metrics for split, metrics in found.items() if metrics}
 
     @property
+    def reliabilities(self) -> dict[str, Reliability]:
+        """Likewise, of cv and test."""
+        held_out = self.validation.reliability if self.validation else None
+        found = {"cv": held_out, "test": self.fit.test_reliability}
+        return {split: each for split, each in found.items() if each}
+
+    @property
     def notes(self) -> list[str]:
         notes = [self.fit.note]
         # That the folds of a separated fit separate too goes without saying.
@@ -69,6 +76,13 @@ class Cell:
         }
         for split, metrics in self.splits.items():
             values |= {f"{split}_{name}": getattr(metrics, name) for name in METRICS}
+        for split, found in self.reliabilities.items():
+            for name, interval in (("auc", found.auc), ("log_loss", found.log_loss)):
+                if interval:
+                    values[f"{split}_{name}_low"] = interval.low
+                    values[f"{split}_{name}_high"] = interval.high
+            values[f"{split}_calibration_slope"] = found.calibration_slope
+            values[f"{split}_calibration_intercept"] = found.calibration_intercept
         if self.validation and self.validation.sd:
             values |= {f"cv_{name}_sd": sd for name, sd in self.validation.sd.items()}
         return {column: values.get(column) for column in COLUMNS}
