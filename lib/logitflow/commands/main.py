@@ -40,6 +40,13 @@ def _line_count(text: str) -> int:
     return int(text)
 
 
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := float(text.replace(",", "."))) <= 1:
+            return value
+    raise argparse.ArgumentTypeError("use a probability from 0 to 1, such as 0.25 for 25%")
+
+
 def _parser() -> argparse.ArgumentParser:
     reading = argparse.ArgumentParser(add_help=False)
     group = reading.add_argument_group(
@@ -107,6 +114,12 @@ def _parser() -> argparse.ArgumentParser:
         "-o", "--output", type=Path, metavar="OUT.csv", help="default: standard output"
     )
     predict.add_argument(
+        "--threshold",
+        type=_probability,
+        metavar="P",
+        help="predict the positive class from this probability up (default: the model's own)",
+    )
+    predict.add_argument(
         "--explain",
         action="store_true",
         help="add each row's largest contributions, which with the rest add up to its log odds",
@@ -164,7 +177,14 @@ def _run(arguments: argparse.Namespace) -> None:
     else:
         from logitflow.commands.predict import predict
 
-        predict(arguments.model, arguments.data, arguments.output, read, arguments.explain)
+        predict(
+            arguments.model,
+            arguments.data,
+            arguments.output,
+            read,
+            arguments.explain,
+            arguments.threshold,
+        )
 
 
 def main(argv: Sequence[str] | None = None) -> int:

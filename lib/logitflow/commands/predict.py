@@ -12,12 +12,15 @@ from typing import IO, Any
 
 import numpy as np
 
+from logitflow import rounding
 from logitflow.commands.progress import reading_bar
 from logitflow.core.arrays import Array
 from logitflow.errors import InputError
+from logitflow.evaluation.columns import METRICS
+from logitflow.evaluation.monitor import Findings, Monitor
 from logitflow.models.model import load_model
 from logitflow.models.new_rows import Scores
-from logitflow.names import counted, printable
+from logitflow.names import counted, listing, printable
 from logitflow.tables.source import ReadOptions
 from logitflow.tables.writing import write_blocks
 
@@ -50,20 +53,41 @@ def _destination(path: Path | None) -> Iterator[IO[bytes]]:
         draft.replace(path)
 
 
+def _closing_lines(findings: Findings, threshold: float) -> Iterator[str]:
+    if findings.fault:
+        yield f"Warning: no metrics, because {findings.fault}"
+    if findings.metrics:
+        weights = listing(f"`{name}`" for name in findings.weighted_by)
+        yield (
+            f"Metrics of {counted(findings.rows, 'row')} with a label and a probability, "
+            f"{f'weighted by {weights}, ' if weights else ''}"
+            f"at the threshold {rounding.threshold(threshold)}:"
+        )
+        for name, (title, _) in METRICS.items():
+            value = rounding.METRIC_FORMATS[name](getattr(findings.metrics, name))
+            yield f"  {title:<22}{value:>8}"
+    for change in findings.drift:
+        yield f"Drift: {change}"
+
+
 def predict(
     model_path: Path,
     data: Path,
     output: Path | None,
     read: Mapping[str, Any],
     explain: bool = False,
+    threshold: float | None = None,
 ) -> None:
     model = load_model(model_path)
+    if threshold is not None:
+        model = model.with_threshold(threshold)
     table = model.open(data, ReadOptions(**read))
     if output and output.exists() and output.samefile(data):
         raise InputError(f"{output} is the data itself. Choose another name for the output.")
     on_screen = output is None and sys.stdout.isatty()
     noted: Counter[str] = Counter()
     examples: dict[str, str] = {}
+    monitor = Monitor(model.saved, table)
 
     def tallied(scores: Scores) -> dict[str, Array]:
         outcomes = {
@@ -79,7 +103,7 @@ def predict(
         return model.tabulate(scores)
 
     with reading_bar(table), _destination(output) as file:
-        batches = map(tallied, model.score_table(table, explain))
+        batches = map(tallied, model.score_table(table, explain, monitor.add))
         first = next(batches)  # so that a missing column is reported before any output
         write_blocks(file, list(first), (list(each.values()) for each in chain([first], batches)))
 
@@ -97,3 +121,5 @@ def predict(
     ]
     for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)
+    for line in _closing_lines(monitor.findings(), model.threshold):
+        print(line, file=sys.stderr)

@@ -20,16 +20,17 @@ is 0, and there "the gradient" means the subgradient nearest to 0.
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from logitflow.core import arrays
 from logitflow.core.arrays import Array
-from logitflow.core.blocks import Index
-from logitflow.core.design import Design
-from logitflow.core.gram import gram
 from logitflow.runtime import parallel_map, slices
+
+if TYPE_CHECKING:  # these load SciPy, which the metrics of `predict` do without
+    from logitflow.core.blocks import Index
+    from logitflow.core.design import Design
 
 LARGEST_EXPONENT = 700.0  # e⁻ᵗ overflows soon after, but the loss is then -t to the last digit
 FAR_MARGIN = 15.0  # past this, a row has a millionth of the curvature that it could have
@@ -74,13 +75,13 @@ class Rows(NamedTuple):
     positions: Array | None
     weights: Array
 
-    def at(self, part: slice) -> Index:
+    def at(self, part: slice) -> "Index":
         return part if self.positions is None else self.positions[part]
 
 
 @dataclass(frozen=True, slots=True)
 class Objective:
-    design: Design
+    design: "Design"
     signs: Array  # s; solvers/far_rows.py shrinks some
     weights: Array | None
     total: float  # m, the sum of the weights
@@ -92,7 +93,7 @@ class Objective:
     @classmethod
     def of(
         cls,
-        design: Design,
+        design: "Design",
         positive: Array,
         weights: Array | None = None,
         lam: float = 0.0,
@@ -165,6 +166,8 @@ class Objective:
 
     def loss_hessian(self, rows: Rows, single: bool = False) -> Array:
         """Xᵀ diag(h (1 - h)) X: m H without the penalty."""
+        from logitflow.core.gram import gram
+
         return gram(self.design, self.roots(rows), rows.positions, single)
 
     def hessian_times(self, rows: Rows, vector: Array) -> Array:
@@ -197,5 +200,5 @@ class Objective:
         """Which rows take part: those with a weight above 0."""
         return np.ones(len(self.signs), bool) if self.weights is None else self.weights > 0
 
-    def weighted(self, values: Array, rows: Index = slice(None)) -> Array:
+    def weighted(self, values: Array, rows: "Index" = slice(None)) -> Array:
         return values if self.weights is None else values * self.weights[rows]

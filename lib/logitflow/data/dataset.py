@@ -17,6 +17,7 @@ from logitflow.data.labels import Labelling, find_labelling
 from logitflow.data.missing import drop_incomplete
 from logitflow.data.multipliers import ask_about_count, ask_about_frequencies, ask_about_weights
 from logitflow.data.observations import Observations
+from logitflow.data.profile import profile_of
 from logitflow.data.roles import Plan, Roles, plan_roles
 from logitflow.data.scanning import scan_table, with_labels_from_file
 from logitflow.data.screening import describe_features
@@ -159,6 +160,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
 
     units = {name: table.unit(name) for name in roles.numeric}
     features, feature_notes = describe_features(train, units, roles.categorical)
+    lost_gaps = spec.missing != "impute" and bool(np.isnan(settled.rows.columns.numbers).any())
     description = Description(
         path=spec.path,
         rows_read=len(scan.rows),
@@ -166,12 +168,14 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
         read=table.how,
         columns=_columns(table, roles),
         label=labelling.classes,
+        positives=labelling.positives if labelling.against_the_rest else None,
         id=roles.id,
         groups=None if train.group is None else count_groups(train.group),
         rows=train.total(),
         class_counts=held_out.class_counts(train),
         levels=train.columns.levels,
         features=features,
+        profile=profile_of(train, bool(roles.trials), lost_gaps),
         test=parts.about,
         notes=notes + gap_notes + table.notes() + parts.notes + feature_notes,
         formula=formula,

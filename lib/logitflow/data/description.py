@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from logitflow.data.labels import Classes
+from logitflow.data.profile import Profile
 from logitflow.formula.factors import FormulaTerm
 from logitflow.records import Record
 
@@ -74,12 +75,14 @@ class Description:
     read: HowRead
     columns: list[ColumnRole]
     label: Classes
+    positives: list[str] | None  # the positive labels, if all others are negative
     id: str | None
     groups: int | None  # among the training rows, if any must stay together in a fold
     rows: int  # the observations to train on
     class_counts: ClassCounts
     levels: list[list[str]]  # what the codes of each category column stand for
     features: list[NumberFeature | CategoryFeature]  # the numbers first
+    profile: Profile | None  # None for a handful of rows
     test: HeldOut | None
     notes: list[str]
     formula: list[FormulaTerm] | None = None  # with the names as the table has them

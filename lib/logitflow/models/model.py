@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from logitflow.core.arrays import Array
 from logitflow.data.columns import Columns
 from logitflow.errors import InputError
 from logitflow.models.format_1 import Format1
-from logitflow.models.new_rows import Scores, score_table
+from logitflow.models.new_rows import Scores, Watcher, score_table
 from logitflow.models.saved import FORMAT_VERSION, SavedModel, Versioned
 from logitflow.names import distinct
 from logitflow.records import read_record, write_record
@@ -63,6 +64,12 @@ class Model:
             return None
         return f"this model's status is {self.status}. {self.saved.note}"
 
+    def with_threshold(self, threshold: float) -> "Model":
+        """The same model, which predicts 1 from this probability up."""
+        if not 0 <= threshold <= 1:
+            raise InputError(f"threshold must be between 0 and 1, but is {threshold}")
+        return Model(replace(self.saved, threshold=float(threshold)))
+
     def save(self, path: Path | str) -> None:
         write_record(path, self.saved)
 
@@ -80,8 +87,10 @@ class Model:
                 table.rename(names)
         return table
 
-    def score_table(self, table: Table, explain: bool = False) -> Iterator[Scores]:
-        return score_table(self.saved, self.theta, table, explain)
+    def score_table(
+        self, table: Table, explain: bool = False, watch: Watcher | None = None
+    ) -> Iterator[Scores]:
+        return score_table(self.saved, self.theta, table, explain, watch)
 
     def score_frame(self, frame: Any, explain: bool = False) -> Scores:
         table = Table(in_memory(frame), ReadOptions())

@@ -1,6 +1,6 @@
 """Scoring a table's rows, with what must be said about those that are unlike the training rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import chain
 from typing import Any
@@ -13,10 +13,12 @@ from logitflow.data.columns import Coder, Columns, gather
 from logitflow.models.contributions import Explainer
 from logitflow.models.saved import SavedModel
 from logitflow.names import counted
+from logitflow.tables.source import Batch
 from logitflow.tables.table import Table
 from logitflow.terms.base import Oddity, Remark
 
 FAR = 10  # times the training range: more likely another unit than a real value
+Watcher = Callable[[Batch, Columns, Array], None]  # sees each batch, its features and log odds
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,9 @@ def _notes(
     return oddities, notes
 
 
-def score_table(saved: SavedModel, theta: Array, table: Table, explain: bool) -> Iterator[Scores]:
+def score_table(
+    saved: SavedModel, theta: Array, table: Table, explain: bool, watch: Watcher | None = None
+) -> Iterator[Scores]:
     """A batch at a time."""
     encoder = saved.encoder
     numeric, categorical = (
@@ -111,6 +115,8 @@ def score_table(saved: SavedModel, theta: Array, table: Table, explain: bool) ->
         offset = table.numbers(batch, [offset_name])[:, 0] if offset_name else None
         if offset is not None:
             log_odds += offset
+        if watch:
+            watch(batch, columns, log_odds)
         probability = sigmoid(log_odds)
         yield Scores(
             np.arange(first, first + len(columns)),

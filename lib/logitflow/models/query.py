@@ -22,13 +22,12 @@ def _table(name: str) -> str:
 def taken_names(saved: SavedModel) -> set[str]:
     """Columns that a table of such rows is known to have."""
     known = [*saved.encoder.numeric, *saved.encoder.categorical, saved.label.column]
-    known += filter(None, [saved.id, saved.offset, saved.trials])
+    known += filter(None, [saved.id, saved.offset, saved.trials, saved.count, saved.weight])
     return {fold_case(name) for name in known}
 
 
 def _log_odds(saved: SavedModel) -> list[sql.Part]:
-    encoder = saved.encoder
-    vocabulary = {words.column: words for term in encoder.terms for words in term.words}
+    encoder, vocabulary = saved.encoder, saved.encoder.vocabulary
     parts = [sql.Part("intercept", sql.double(sql.real(saved.theta[0])))]
     for term, first in zip(encoder.terms, encoder.firsts, strict=False):
         if term.width or term.categorical:

@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from logitflow.data.labels import Classes
+from logitflow.data.profile import Profile
 from logitflow.records import Record
 from logitflow.solvers.result import Status
+from logitflow.tables.cells import SIGNS
 from logitflow.terms.encoder import Encoder
 
 FORMAT_VERSION = 2
@@ -49,6 +51,11 @@ class SavedModel(Common, frozen=True, kw_only=True):
     means: list[float] | None = None  # of each term in training. Format 1 did not keep them
     offset: str | None = None  # the column that is added to the log odds as it stands
     trials: str | None = None  # if there is one, the label's column counts successes out of it
+    # Scoring needs none of these four. They serve to judge new rows.
+    count: str | None = None
+    weight: str | None = None
+    positives: list[str] | None = None  # the positive labels, if all others are negative
+    profile: Profile | None = None
 
     def __post_init__(self) -> None:
         if len(self.theta) != self.encoder.size:
@@ -63,6 +70,13 @@ class SavedModel(Common, frozen=True, kw_only=True):
             raise ValueError("a redundant term is not among `terms`")
         if not len(self.ranges) == len(self.units) == len(self.encoder.numeric):
             raise ValueError("`ranges` and `units` need an entry for each numeric column")
+        if not set(self.units) <= {None, "", *SIGNS}:
+            raise ValueError(f"each of `units` must be empty, null or one of {' '.join(SIGNS)}")
+        if self.profile and (len(self.profile.numbers), len(self.profile.categories)) != (
+            len(self.encoder.numeric),
+            len(self.encoder.categorical),
+        ):
+            raise ValueError("`profile` needs an entry for each column")
         if any(low > high for low, high in self.ranges):
             raise ValueError("one of `ranges` ends before it starts")
         if self.label.positive == self.label.negative:

@@ -20,6 +20,7 @@ from logitflow.terms.gaps import Gaps
 from logitflow.terms.learned import Curve, Effects, Pair
 from logitflow.terms.powers import Powers
 from logitflow.terms.products import Interaction, Product
+from logitflow.terms.sql import Vocabulary
 
 AnyTerm = Powers | Gaps | Category | Curve | Effects | Pair | Boxes | Product | Interaction
 
@@ -60,6 +61,11 @@ class Encoder(Record, frozen=True, dict=True):
     def names(self) -> list[str]:
         """A name for each entry of θ."""
         return distinct(["intercept", *(name for term in self.terms for name in term.names)])
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """Each category column's levels."""
+        return {words.column: words for term in self.terms for words in term.words}
 
     def inputs(self, columns: Columns) -> Inputs:
         return Inputs.of(columns, self.numeric, self.categorical)

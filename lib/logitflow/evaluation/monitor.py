@@ -1,0 +1,82 @@
+"""Whether scored rows have drifted and, if they have labels, how well the model did on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+from logitflow.data.columns import Coder, Columns
+from logitflow.data.labels import Labelling
+from logitflow.data.scanning import read_counts, read_trials, read_weights
+from logitflow.errors import InputError
+from logitflow.evaluation.records import Metrics
+from logitflow.evaluation.running import RunningMetrics
+from logitflow.models.drift import Change, Drift
+from logitflow.models.saved import SavedModel
+from logitflow.tables.source import Batch
+from logitflow.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Findings:
+    drift: list[Change]
+    metrics: Metrics | None
+    rows: int  # those with a label and a probability
+    weighted_by: list[str]
+    fault: str | None  # why a file with the label's column has no metrics
+
+
+class Monitor:
+    """A fault in a column that scoring does not need costs the metrics, and never the scores."""
+
+    def __init__(self, saved: SavedModel, table: Table) -> None:
+        self._saved, self._table = saved, table
+        self._drift = saved.profile and Drift(saved.profile, saved.encoder)
+        self._has_label = table.has(saved.label.column)
+        self._running, self._rows = RunningMetrics(saved.threshold), 0
+        self._fault: str | None = None
+        readers = {saved.count: read_counts, saved.weight: read_weights}
+        self._multipliers = {
+            name: read for name, read in readers.items() if name and table.has(name)
+        }
+
+    def add(self, batch: Batch, columns: Columns, log_odds: Array) -> None:
+        table, factors = self._table, {}
+        try:
+            for name, read in self._multipliers.items():
+                factors[name] = read(table, batch, table.find(name, "it weighs the rows")) * 1.0
+            if self._has_label and not self._fault:
+                self._add_outcomes(batch, log_odds, np.prod(list(factors.values()), axis=0))
+        except InputError as error:
+            self._fault = self._fault or str(error)
+        if self._drift:
+            if self._saved.trials and self._saved.count:  # as in the profile
+                factors.pop(self._saved.count, None)
+            self._drift.add(columns, np.prod(list(factors.values()), axis=0) if factors else None)
+
+    def _add_outcomes(self, batch: Batch, log_odds: Array, weights: Array | float) -> None:
+        saved, table = self._saved, self._table
+        label = table.find(saved.label.column, "the label")
+        if saved.trials:
+            name = table.find(saved.trials, f"the trials that `{label}` counts the successes of")
+            successes, trials = read_trials(table, batch, label, name)
+            positives, negatives = np.nan_to_num([successes, trials - successes])
+        else:
+            classes, coder = saved.label, Coder()
+            listed = saved.positives or [classes.positive]
+            labelling = Labelling(classes, listed, [classes.negative], bool(saved.positives))
+            coder.add(table.column(batch, label))
+            labels = labelling.labels(*coder.finish(), table.path)
+            positives, negatives = labels == 1, labels == 0
+        weights = weights * ~np.isnan(log_odds)
+        self._rows += int(np.count_nonzero((positives + negatives) * weights))
+        self._running.add(log_odds, positives * weights, negatives * weights)
+
+    def findings(self) -> Findings:
+        return Findings(
+            self._drift.findings() if self._drift else [],
+            None if self._fault else self._running.metrics(),
+            self._rows,
+            [*filter(None, [self._saved.trials]), *self._multipliers],
+            self._fault if self._has_label else None,
+        )
