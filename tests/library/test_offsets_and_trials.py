@@ -145,3 +145,14 @@ def test_a_bad_value_is_refused_with_its_place(tmp_path, column, value, problem)
 def test_roles_that_clash_are_refused(tmp_path, keys, message):
     with pytest.raises(InputError, match=message):
         Study(tmp_path, doses(), **keys)
+
+
+@pytest.mark.parametrize(("name", "spare"), [("N_total", 1), ("animals", 0)])
+def test_trials_are_offered_for_a_label_that_they_bound(tmp_path, name, spare):
+    frame = (
+        doses().eval(f"{name} = n + {spare}").drop(columns="n").assign(age=40 + np.arange(30) % 7)
+    )
+    with pytest.raises(InputError, match=f"count successes.*`trials: {name}`"):
+        Study(tmp_path, frame)
+    with pytest.raises(InputError, match="must have two values"):  # `age` merely is larger
+        Study(tmp_path, frame.drop(columns=name))

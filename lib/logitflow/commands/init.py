@@ -31,6 +31,8 @@ ROLES = {
     "group": "the rows of each value stay in one fold",
     "count": "how many observations a row stands for",
     "weight": "sampling weights, scaled to a mean of 1",
+    "trials": "the label counts the successes among these",
+    "offset": "added to the log odds, with no coefficient",
 }
 
 SNAKEFILE = """\
@@ -124,7 +126,10 @@ def _rare_class(dataset: Dataset) -> tuple[str, float] | None:
     """Its label, and its share of the rows."""
     rows, classes = dataset.train, dataset.description.label
     share = float(np.average(rows.positive, weights=rows.weights()))
-    label, share = (classes.positive, share) if share < 0.5 else (classes.negative, 1 - share)
+    labels = classes.positive, classes.negative
+    if dataset.roles.trials:
+        labels = classes.positive_name, classes.negative_name
+    label, share = (labels[0], share) if share < 0.5 else (labels[1], 1 - share)
     return (label, share) if share <= RARE else None
 
 
@@ -211,14 +216,18 @@ def init(data: Path, folder: Path, test: Path | None = None, **choices: Any) -> 
     (folder / "config.yaml").write_text(config, "utf-8")
 
     about = dataset.description
-    size = f"{counted(about.rows, 'row')}, {counted(len(about.features), 'feature')}"
+    unit = "trial" if spec.trials else "row"
+    size = f"{counted(about.rows, unit)}, {counted(len(about.features), 'feature')}"
     print(f"Wrote {folder / 'config.yaml'}: {size}.")
     is_guess = _guessed_positive(spec, dataset.labelling)
     guess = ", the rarer label; `positive` changes that" if is_guess else ""
-    print(f"The model predicts `{about.label.column}` = `{about.label.positive}`{guess}.")
+    event = f"`{about.label.column}` = `{about.label.positive}`"
+    if spec.trials:
+        event = f"`{about.label.column}` as a share of `{dataset.roles.trials}`"
+    print(f"The model predicts {event}{guess}.")
     if rare := _rare_class(dataset):
         print(
-            f"Only {100 * rare[1]:.2g}% of the rows are `{rare[0]}`, which a threshold of 0.5 "
+            f"Only {100 * rare[1]:.2g}% of the {unit}s are `{rare[0]}`, which a threshold of 0.5 "
             "would seldom predict. So the config has `threshold: balanced`."
         )
     for name in spec.exclude:

@@ -17,6 +17,8 @@ _COLUMN_KEYS = {
     "group": "whose rows stay in one fold, such as a patient's visits",
     "count": "with the number of observations that a row stands for",
     "weight": "of sampling weights",
+    "trials": "with each row's number of trials; the label then counts successes",
+    "offset": "to add to the log odds, with no coefficient",
 }
 _LIST_KEYS = {
     "categorical": "fit as categories",

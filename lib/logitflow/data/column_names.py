@@ -73,6 +73,10 @@ _COUNT = (
     r"|(n|num|number|no|count)( of)? ?(obs|observations|cases|rows|people|persons|patients)"
     r"|anzahl|häufigkeit|frecuencia|effectif|频数|人数"
 )
+_TRIALS = (
+    r"(.* )?(n ?)?(n|m|num|number|total|tot|size|trials?|attempts|tested|exposed|examined|enrolled"
+    r"|risk)( .*)?"
+)
 _WEIGHT = r"(weights?|wts?|wgt|wght|wgts)"
 _SAMPLING_WEIGHT = (
     rf"(.* )?(sample|sampling|samp|smpl?|survey|svy|design|probability|prob|population|pop|case"
@@ -120,6 +124,10 @@ def names_a_telephone(name: str) -> bool:
 
 def names_a_count(name: str) -> bool:
     return _is(_COUNT, name)
+
+
+def names_trials(name: str) -> bool:
+    return _is(_TRIALS, name) or names_a_count(name)
 
 
 def names_a_sampling_weight(name: str) -> bool:

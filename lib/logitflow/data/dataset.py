@@ -25,7 +25,7 @@ from logitflow.data.settling import Settled, settle
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.splits import smallest_class
 from logitflow.data.suspects import Reason
-from logitflow.data.trials import by_outcome, trial_labelling
+from logitflow.data.trials import ask_about_trials, by_outcome, trial_labelling
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
 from logitflow.tables.numbers import LateText
@@ -125,6 +125,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
     if plan.roles.trials:
         labelling = trial_labelling(label, spec)
     else:
+        ask_about_trials(label, scan, plan.roles, spec)
         labelling = find_labelling(label, scan.rows.label, scan.label_levels, spec)
     labels = labelling.labels(scan.rows.label, scan.label_levels, spec.path)
     settled = settle(table, plan, replace(scan.rows, label=labels), scan.keys, spec)
