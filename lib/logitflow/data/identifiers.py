@@ -25,6 +25,11 @@ PAIRS_TRIED = 100
 QUICK_LOOK = 4_000  # rows
 
 
+def _in_unit_range(values: Array) -> Array:
+    """So that squares neither overflow nor vanish. A power of two changes no digit."""
+    return np.ldexp(values, -np.frexp(np.fmax.reduce(np.abs(values)))[1], dtype=float)
+
+
 @dataclass(frozen=True)
 class Levels:
     """A column's values, and what the rows that share one have in common."""
@@ -68,8 +73,9 @@ class Levels:
         values, codes = values[known], codes[known]
         sizes = np.bincount(codes)
         freedom = len(values) - np.count_nonzero(sizes)
-        if freedom < FEW_LEVELS or not np.ptp(values):
+        if freedom < FEW_LEVELS or values.min() == values.max():
             return None
+        values = _in_unit_range(values)
         means = np.bincount(codes, values) / sizes.clip(1)
         return float(1 - np.square(values - means[codes]).sum() / freedom / values.var())
 
@@ -214,5 +220,6 @@ def _others_follow(rows: Observations, values: Array, at: int | None) -> bool:
         return True
     others = [rows.label[order], *([numbers[order, (at or 0) - 1]] if numbers.shape[1] > 1 else [])]
     return any(
-        np.square(np.diff(each)[same], dtype=float).mean() <= each.var() / 2 for each in others
+        np.square(np.diff(each)[same]).mean() <= each.var() / 2
+        for each in map(_in_unit_range, others)
     )

@@ -1,7 +1,7 @@
 """Which of a label column's values are the positive class."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,6 +54,7 @@ class Labelling:
                 f"`{self.classes.negative}`. Correct it."
             )
         meaning = dict.fromkeys(_NO_LABEL, UNLABELLED)
+        meaning |= dict.fromkeys(map(label_key, self.negatives), 0)
         meaning |= dict.fromkeys(map(label_key, self.positives), 1)
         return np.array([meaning.get(label_key(each), 0) for each in levels], np.int8).take(codes)
 
@@ -63,12 +64,12 @@ def says_yes(positive: str, negative: str) -> bool:
     return label_key(positive) in _YES and label_key(negative) in _NO
 
 
-def _tally(codes: Array, levels: list[str]) -> dict[str, int]:
+def _tally(codes: Array, levels: list[str], gaps: Collection[str]) -> dict[str, int]:
     """The rows of each label, under its first spelling."""
     spelling: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for level, count in zip(levels, np.bincount(codes, minlength=len(levels)), strict=True):
-        if (key := label_key(level)) not in _NO_LABEL:
+        if (key := label_key(level)) not in gaps:
             counts[spelling.setdefault(key, level)] += int(count)
     return counts
 
@@ -135,7 +136,7 @@ def _either(values: list[str]) -> str:
 
 
 def find_labelling(column: str, codes: Array, levels: list[str], spec: DataSpec) -> Labelling:
-    counts = _tally(codes, levels)
+    counts = _tally(codes, levels, {""} if spec.all_labelled else _NO_LABEL)
     if isinstance(spec.positive, list | tuple):
         positives = _listed(column, counts, spec.positive, spec.label_file or spec.path)
     else:

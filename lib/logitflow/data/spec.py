@@ -37,6 +37,7 @@ class DataSpec:
     test_fraction: float | None = None
     test_from: Mapping[str, str | float] | None = None
     seed: int = 0
+    all_labelled: bool = False  # as in a `Classifier`'s y, where a word such as `NA` is a class
     # The rest are for `init`, which decides what a config would have to say.
     guess_positive: bool = False  # take the rarer label where nothing says which is positive
     leave_out: bool = False  # set unusable columns aside, rather than refuse them

@@ -180,6 +180,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             group=_role(self.group),
             missing=self.missing,
             leave_out=True,
+            all_labelled=True,
         )
 
     def _model_spec(self, dataset: Dataset) -> ModelSpec:

@@ -23,6 +23,8 @@ def _array(values: Any) -> Any:
         is_plain = type(values).__name__ == "NumpyExtensionArray"
         return values.to_numpy() if is_plain else values
     if hasattr(values, "dtype"):
+        if values.dtype.kind == "m":  # NumPy's own text for a duration reads like a category
+            values = values.astype("timedelta64[us]").astype(object)
         return np.atleast_1d(values)
     cells = np.atleast_1d(np.array(values, object))
     return np.array(cells.tolist()) if set(map(type, cells)) in ({int}, {float}) else cells

@@ -30,6 +30,7 @@ FOOT = 8  # the last rows, where totals and averages stand
 LEFT = 5  # the first columns, where such a row is named
 TRIED = 20  # rows, enough to see what is usual
 ENOUGH = 5  # rows, below which a sum may come about by chance
+SHORT = 2 * FOOT  # rows above a total, below which its numbers must be beyond chance
 ROUNDING = 0.005  # of a total as a sheet shows it
 
 
@@ -43,6 +44,9 @@ class _Cell(Enum):
     HOLE = auto()  # no number, or no text, where the other rows have one
     TEXT = auto()
     NOTHING = auto()
+
+
+_ODDS = {_Cell.OUTSIZED: 4, _Cell.HOLE: 4, _Cell.ORDINARY: 0.1}
 
 
 def _judge(value: float, spans: list[Array]) -> _Cell:
@@ -98,6 +102,18 @@ class _Rows:
             else:
                 *above, own = column[max(0, row - TRIED) : row + 1].text()
                 yield _Cell.TEXT if own else _Cell.HOLE if all(above) else _Cell.NOTHING
+
+    def could_be_chance(self, row: int) -> bool:
+        """Below a few rows, a small number is often their sum, and a skewed one often outsized. So
+        the cells give rough odds: a match counts for more, the more digits it has."""
+        end, odds = self.earlier + row, 1.0
+        if end >= SHORT:
+            return False
+        for at, cell in enumerate(self.cells(row)):
+            if cell in (_Cell.SUM, _Cell.MEAN) and (values := self._numbers[at]) is not None:
+                odds *= max(1, abs(values[end]) * (100 if values[end] % 1 else 1))
+            odds *= _ODDS.get(cell, 1)
+        return odds < 10
 
     def adding_up(self, named: list[int]) -> list[int]:
         """The named rows that are totals. If most of the first are not, the word is a category."""
@@ -172,6 +188,8 @@ class Totals:
                 row - 1 in found and rows.is_footnote(row)
             ):
                 found.append(row)
+        if all(rows.could_be_chance(row) for row in found if is_named[row]):
+            found = []
         last = size - 1
         if may_be_bare and _is_bare_total(rows.cells(last), rows.earlier + last, rows.earlier > 0):
             found.append(last)
@@ -183,7 +201,8 @@ def _starts_with_total(batch: Batch) -> bool:
     words = (column[:1].text() for column in batch.cells[:LEFT])
     if not any(_ALONE.fullmatch(word) for each in words for word in each):
         return False
-    return _Rows([batch.only(slice(None, None, -1))], []).is_foot(len(batch.lines) - 1, False)
+    rows, last = _Rows([batch.only(slice(None, None, -1))], []), len(batch.lines) - 1
+    return rows.is_foot(last, False) and not rows.could_be_chance(last)
 
 
 def _agrees(cells: list[_Cell]) -> bool:
