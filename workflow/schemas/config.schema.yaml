@@ -110,6 +110,7 @@ $defs:
           positive: &class_name { type: string, minLength: 1, description: a name }
           negative: *class_name
       features: { <<: *names, minItems: 1 }
+      formula: { type: string, minLength: 1, maxLength: 100000, description: "a formula such as log(a) + b * c" }
       exclude: *names
       categorical: *names
       id: *name

@@ -152,7 +152,7 @@ def _tokens(text: str) -> list[Token]:
         if token.kind is not Token.Kind.OPERATOR:
             tokens.append(token)
             continue
-        for symbol in re.findall(r"\*\*|\w+|.", token.token):
+        for symbol in re.findall(r"\*\*|\w+|.", re.sub(r"\+(?=[+-])", "", token.token)):
             if symbol not in ("~", "+", "-", "*", ":", "^", "**"):
                 advice = "that is no operator. Put a name that has it in backquotes."
                 written = "%in%" if symbol == "in" else shorten(symbol)

@@ -25,13 +25,13 @@ def entry_keys(document: Document, name: str) -> dict[str, Any]:
         chain.append(other)
     keys: dict[str, Any] = {}
     for each in reversed(chain):
-        own = _with_label(document, each)
+        own = _own_keys(document, each)
         keys = _passed_on(keys, own) | own
     return keys
 
 
-def _with_label(document: Document, name: str) -> dict[str, Any]:
-    """What a formula has before `~` is the entry's `label`, and is passed on as that."""
+def _own_keys(document: Document, name: str) -> dict[str, Any]:
+    """With the keys that its formula implies: the map, and the label that stands before `~`."""
     own: dict[str, Any] = document.values["datasets"][name]
     if "formula" not in own:
         return own
@@ -46,6 +46,7 @@ def _with_label(document: Document, name: str) -> dict[str, Any]:
         document.refuse(place, "replaces `degree`. Remove that, and write `poly(a, 2)` or `a * b`.")
     if "features" in own and not formula.has_dot:
         document.refuse(place, "replaces `features`. Remove one of them.")
+    own = {"map": "polynomial"} | own
     if formula.response is None:
         return own
     if fold_case(own.get("label", formula.response)) != fold_case(formula.response):
