@@ -49,14 +49,15 @@ def linear(X: pd.DataFrame, y: Array) -> Predictor:
     return lambda new: model.predict_proba(_filled(new, words))[:, 1]
 
 
-def tuned_lightgbm(X: pd.DataFrame, y: Array) -> Predictor:
+def coded_like(X: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """With its words as the categories of X."""
     levels = {name: sorted(X[name].dropna().unique()) for name in _words(X)}
+    known = {name: table[name].where(table[name].isin(each)) for name, each in levels.items()}
+    types = {name: pd.CategoricalDtype(each) for name, each in levels.items()}
+    return table.assign(**known).astype(types)
 
-    def coded(table: pd.DataFrame) -> pd.DataFrame:
-        known = {name: table[name].where(table[name].isin(each)) for name, each in levels.items()}
-        types = {name: pd.CategoricalDtype(each) for name, each in levels.items()}
-        return table.assign(**known).astype(types)
 
+def tuned_booster(X: pd.DataFrame, y: Array) -> lightgbm.Booster:
     shared = {
         "objective": "binary",
         "learning_rate": 0.03,
@@ -68,7 +69,7 @@ def tuned_lightgbm(X: pd.DataFrame, y: Array) -> Predictor:
         "verbose": -1,
         "seed": 0,
     }
-    table, tried = coded(X), []
+    table, tried = coded_like(X, X), []
     for leaves, least in product((4, 8, 31), (10, 40)):
         settings = shared | {"num_leaves": leaves, "min_data_in_leaf": least}
         stop = lightgbm.early_stopping(50, verbose=False)
@@ -76,8 +77,12 @@ def tuned_lightgbm(X: pd.DataFrame, y: Array) -> Predictor:
         losses = np.array(found["valid binary_logloss-mean"])
         tried.append((losses.min(), int(losses.argmin()) + 1, settings))
     _, rounds, settings = min(tried, key=lambda each: each[0])
-    model = lightgbm.train(settings, lightgbm.Dataset(table, y), rounds)
-    return lambda new: np.asarray(model.predict(coded(new), num_threads=1))
+    return lightgbm.train(settings, lightgbm.Dataset(table, y), rounds)
+
+
+def tuned_lightgbm(X: pd.DataFrame, y: Array) -> Predictor:
+    model = tuned_booster(X, y)
+    return lambda new: np.asarray(model.predict(coded_like(X, new), num_threads=1))
 
 
 def catboost(X: pd.DataFrame, y: Array) -> Predictor:

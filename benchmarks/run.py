@@ -18,6 +18,8 @@ PARTS = (
     "quality",
     "quality_run",
     "quality_tall",
+    "scoring",
+    "drift",
 )
 
 if __name__ == "__main__":
