@@ -15,6 +15,7 @@ PARTS = (
     "validation",
     "categories",
     "scale",
+    "everyday",
     "quality",
     "quality_run",
     "quality_tall",

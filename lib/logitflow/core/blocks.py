@@ -59,7 +59,7 @@ class Dense:
         return vector.dot(self.values) if self.values.flags.forc else vector @ self.values
 
     def magnitudes(self, weights: Array, power: int) -> Array:
-        return weights @ np.abs(self.values) ** power
+        return weights @ (np.square(self.values) if power == 2 else np.abs(self.values) ** power)
 
     def write(self, target: Array) -> None:
         target[:] = self.values

@@ -20,6 +20,7 @@ from logitflow.core.products import precise_product
 from logitflow.runtime import parallel_map, slices
 
 ROW_OVERHEAD = 8  # the arrays with a number for each row that a pass keeps beside X
+CELLS_PER_BLOCK = 1 << 14  # in a part, so that calls of Python do not outweigh the arithmetic
 SMALL_CELLS = 1 << 16  # up to here a pass costs calls, not arithmetic, and one matrix takes fewest
 # A dense product does this many cells in the time that a sparse one takes for a stored value.
 SPARSE_COST = 12
@@ -66,7 +67,9 @@ class Design:
     def parts(self, rows: int | None = None, least: int = 0) -> list[slice]:
         """The fixed ranges of rows that a pass works in, each of which fits the cache."""
         # Each part gives a sum for every column, which must not outweigh its own values.
-        cells = max(BLOCK_CELLS, ROW_OVERHEAD * self.width, least)
+        cells = max(
+            BLOCK_CELLS, ROW_OVERHEAD * self.width, CELLS_PER_BLOCK * len(self.blocks), least
+        )
         return slices(
             len(self) if rows is None else rows, int(cells / (self.entries + ROW_OVERHEAD))
         )

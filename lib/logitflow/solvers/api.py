@@ -12,7 +12,7 @@ from logitflow import limits
 from logitflow.core import arrays
 from logitflow.core.arrays import Array
 from logitflow.core.blocks import Dense
-from logitflow.core.design import as_design
+from logitflow.core.design import Design, as_design
 from logitflow.core.objective import Objective
 from logitflow.errors import InputError
 from logitflow.runtime import single_threaded_blas
@@ -21,6 +21,7 @@ from logitflow.solvers.fitting import SOLVERS, Fitter, Settings
 from logitflow.solvers.result import Certificate, FitResult
 
 Vector = ArrayLike | None
+LARGE_TERMS = 100  # up to here, plain products give the cost to about 14 digits
 
 
 def _objective(
@@ -110,6 +111,15 @@ def fit_path(
     return [results[lam] for lam in penalties]
 
 
+def _may_cancel(design: Design, theta: Array) -> bool:
+    """Are the terms of Xθ so large that a plain sum could lose digits? This also checks X."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = design.magnitudes(np.ones(len(design)), 2)
+        if not squares.max() <= limits.MAGNITUDE**2:
+            design.require_finite()
+        return not np.abs(theta).dot(np.sqrt(squares / len(design))) <= LARGE_TERMS
+
+
 @single_threaded_blas
 def cost_and_gradient(
     theta: ArrayLike,
@@ -121,9 +131,9 @@ def cost_and_gradient(
     l1_ratio: float = 0.0,
 ) -> tuple[float, Array]:
     """J(θ) and its gradient. `theta` has the intercept first; X has no column of ones."""
-    objective = replace(_objective(X, y, lam, weights, offset, l1_ratio), precise=True)
-    objective.design.require_finite()
-    point = objective.evaluate(arrays.as_theta(theta, objective.design.size - 1))
+    objective = _objective(X, y, lam, weights, offset, l1_ratio)
+    theta = arrays.as_theta(theta, objective.design.size - 1)
+    point = replace(objective, precise=_may_cancel(objective.design, theta)).evaluate(theta)
     return point.cost, point.gradient
 
 
