@@ -13,6 +13,9 @@ LEVELS = 100_000  # in one category column
 CELLS = 10_000  # datasets x lambdas x solvers
 FEATURE_BYTES = 64 * 10**9
 OFFSET = 700  # in log odds, either way; the odds themselves overflow soon after
+EFFECT_TERMS = 1_000  # in a table of effects, which refits the model for each of them
+EFFECT_WORK = 2 * 10**10  # rows x terms² for such a table, if it has more than FEW_EFFECTS terms
+FEW_EFFECTS = 100
 MAGNITUDE = 1e150  # the square of a value must be finite
 
 
@@ -27,6 +30,17 @@ def check_unpenalised(lam: float, terms: int) -> None:
             f"λ = 0 is limited to {FACTORED_TERMS:,} terms, and the model has {terms:,}. "
             "Use only λ above 0: take 0 out of `lambdas`."
         )
+
+
+def beyond_effects(rows: int, terms: int) -> str | None:
+    """Why a model is too large for odds ratios and their errors, if it is. It is still fitted."""
+    most = min(EFFECT_TERMS, max(FEW_EFFECTS, int((EFFECT_WORK / rows) ** 0.5)))
+    if terms <= most:
+        return None
+    return (
+        f"the model has {terms:,} terms, and with {rows:,} rows the limit is {most:,}. Add an "
+        "entry `like` this one with fewer `features`"
+    )
 
 
 def check_terms(terms: int) -> None:

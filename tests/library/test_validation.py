@@ -62,13 +62,13 @@ def test_a_penalty_that_changes_no_ranking_changes_no_ranking_metric(tmp_path):
     assert found[0].auc > 0.75
 
 
-def test_sampling_weights_are_fitted_in_any_unit_and_give_no_standard_errors(tmp_path):
+def test_sampling_weights_are_fitted_in_any_unit_and_give_no_likelihood_ratio(tmp_path):
     table = shops()
     study = Study(tmp_path, table, standardize=False, features=["x"], weight="w")
     peer = sm.GLM(table.y, sm.add_constant(table.x), sm.families.Binomial(), var_weights=table.w)
     found = study.assessment(0)
     np.testing.assert_allclose(found.coefficients.estimates, peer.fit().params, rtol=1e-5)
-    assert found.coefficients.std_errors is None and found.inference.aic is None
+    assert found.inference.aic is None
     assert "sampling weights" in found.inference.note
     probability = study.model(0).predict_proba(table)
     assert found.train.accuracy == pytest.approx(
@@ -76,9 +76,3 @@ def test_sampling_weights_are_fitted_in_any_unit_and_give_no_standard_errors(tmp
     )
     rescaled = replace(study.rows, weight=study.rows.weight / 1000)
     np.testing.assert_allclose(train(study.spec(5), rescaled).theta, study.model(5).theta)
-
-
-def test_groups_give_no_standard_errors(tmp_path):
-    found = Study(tmp_path, shops(), features=["x"], group="town").assessment(0)
-    assert found.coefficients.std_errors is None
-    assert "not independent" in found.inference.note

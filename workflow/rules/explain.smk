@@ -33,7 +33,7 @@ rule importance:
 
 
 rule curves:
-    """The learned map's effects, in the columns' own units."""
+    """The learned map's effects, or those of powers and splines, in the columns' own units."""
     input:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
@@ -43,6 +43,7 @@ rule curves:
         metrics=pipeline.each(rules.evaluate.output.metrics),
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
         selection=pipeline.each(rules.select.output.selection, when="folds"),
+        effects=pipeline.each(rules.effects.output.shapes, when="effects"),
     output:
         table=DATASET / "curves.csv",
         shapes=DATASET_WORK / "curves.json",

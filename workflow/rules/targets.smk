@@ -9,7 +9,8 @@ ALL_FIGURES = pipeline.together(
         *rules.plot_paths.output,
     ),
     pipeline.each(*rules.plot_diagnostics.output, *rules.plot_importance.output, when="held_out"),
-    pipeline.each(*rules.plot_curves.output, when="learned"),
+    pipeline.each(*rules.plot_curves.output, when="curves"),
+    pipeline.each(*rules.plot_effects.output, when="effects"),
 )
 
 DATASET_FILES = pipeline.together(
@@ -37,7 +38,8 @@ DATASET_FILES = pipeline.together(
     pipeline.each(*rules.export_folds.output, when="export_folds"),
     pipeline.each(*rules.compare.output, when="compared"),
     pipeline.each(*rules.importance.output, when="held_out"),
-    pipeline.each(*rules.curves.output, when="learned"),
+    pipeline.each(*rules.curves.output, when="curves"),
+    pipeline.each(*rules.effects.output, when="effects"),
     ALL_FIGURES,
 )
 

@@ -55,6 +55,7 @@ $defs:
       description: "a number between 0 and 1, or balanced"
     folds: { type: integer, default: 5, minimum: 0, maximum: 200, not: { const: 1 }, description: "0 (off), or a whole number from 2 to 200" }
     seed: { type: integer, default: 0, minimum: 0, description: "a whole number, 0 or more" }
+    effects: { type: [boolean, string], default: auto, enum: [auto, ml, firth, true, false], description: "auto, ml, firth or false" }
     exports: { type: [boolean, string], default: auto, pattern: "^auto$", description: "true, false or auto" }
 
   expectation: &expectation
@@ -124,6 +125,11 @@ $defs:
         default: {}
         description: "a mapping from category columns to levels"
         additionalProperties: { type: string, description: a level }
+      per:
+        type: object
+        default: {}
+        description: "a mapping such as {income: 1000}"
+        additionalProperties: *bound
       missing: { type: string, enum: [drop, impute], description: drop or impute }
       map: { type: string, enum: [polynomial, learned], default: polynomial, description: polynomial or learned }
       pairs:

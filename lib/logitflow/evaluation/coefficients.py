@@ -1,11 +1,11 @@
 """The coefficient table, and how to read it."""
 
 import math
-from statistics import NormalDist
 from typing import NamedTuple
 
 from logitflow.data.variety import Variety
 from logitflow.evaluation.records import Assessment, Coefficients
+from logitflow.inference.wald import reach_of, two_sided
 from logitflow.names import listing
 from logitflow.terms.category import Category
 from logitflow.terms.encoder import Encoder
@@ -14,7 +14,6 @@ from logitflow.terms.learned import Tabulated
 from logitflow.terms.numbers import Number
 from logitflow.terms.powers import Powers
 
-_Z95 = NormalDist().inv_cdf(0.975)
 MOST_NOTES = 1_000  # rows of a table that repeat its note
 _UNREADABLE = "A weight of the learned map, which means nothing alone: read curves.csv."
 
@@ -44,8 +43,8 @@ def coefficient(table: Coefficients, at: int, note: str | None = None) -> Coeffi
     estimate, error = table.estimates[at], table.std_errors[at] if table.std_errors else None
     z = p_value = low = high = None
     if error:
-        z, low, high = estimate / error, estimate - _Z95 * error, estimate + _Z95 * error
-        p_value = math.erfc(abs(z) / math.sqrt(2))
+        z, reach = estimate / error, reach_of(table.df) * error
+        low, high, p_value = estimate - reach, estimate + reach, float(two_sided(z, table.df))
     ratios = _exp(estimate), _exp(low), _exp(high)
     note = note if at < MOST_NOTES else None
     return Coefficient(table.terms[at], estimate, error, z, p_value, low, high, *ratios, note)

@@ -67,12 +67,13 @@ class Curves:
 class Coefficients:
     terms: list[str]
     estimates: list[float]
-    std_errors: list[float] | None
+    std_errors: list[float | None] | None
+    df: float | None = None  # of Student's t, where the errors are a jackknife's
 
 
 @dataclass(frozen=True)
 class Inference:
-    """The statistics of the whole fit, or a note on why there are none."""
+    """The statistics of the whole fit, and a note on the errors or on what is lacking."""
 
     deviance: float | None = None
     null_deviance: float | None = None

@@ -5,7 +5,7 @@ log odds with the column set to a value, averaged over the training rows' other 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from logitflow.core.arrays import Array
+from logitflow.core.blocks import Dense
 from logitflow.core.design import Design
 from logitflow.core.sampling import evenly_drawn
 from logitflow.data.columns import Columns
@@ -26,8 +27,9 @@ from logitflow.evaluation.uncertainty import Uncertainty
 from logitflow.models.model import Model
 from logitflow.models.training import objective_of
 from logitflow.runtime import tick
-from logitflow.terms.base import Inputs
+from logitflow.terms.base import DenseTerm, Inputs
 from logitflow.terms.effects import Effect, effects_of
+from logitflow.terms.encoder import Encoder
 
 EMPTY = "(empty)"
 CURVE_STEPS = 96  # evenly over most of a number's range, and half as many again by rank
@@ -40,6 +42,9 @@ MOST_CROSSED = 500_000  # values x rows; a category with very many levels gets f
 _Z95 = NormalDist().inv_cdf(0.975)
 
 Value = float | str  # a number, a level, or EMPTY for a number's gap
+Subjects = dict[tuple[str, ...], list[Effect]]
+# From positions in θ, a basis and its means, to half the width of each row's band.
+Margins = Callable[[Array, sparse.csr_array, Array], Array]
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,7 @@ class Shape:
 class Shapes:
     lam: float
     shapes: list[Shape]  # the largest first
+    note: str | None = None  # why there are none
 
 
 class _Grid(NamedTuple):
@@ -131,11 +137,14 @@ def _average_basis(effects: list[Effect], grids: list[_Grid], background: Inputs
         tick()
         others = [name for name in effect.columns if name not in fixed]
         inputs = _crossed(grids, others, background)
-        for term in (term for term, _ in effect.pieces if term.width):
-            values = term.block(inputs).matrix()
+        for term in (term for term, positions in effect.pieces if len(positions)):
+            block = (
+                Dense(term.values(inputs)) if isinstance(term, DenseTerm) else term.block(inputs)
+            )
+            values = block.matrix()
             if others:
                 share = np.full(len(background), 1 / len(background))
-                values = np.einsum("r,crw->cw", share, values.reshape(count, -1, term.width))
+                values = sparse.kron(sparse.eye_array(count), share[None], "csr") @ values
             parts.append(sparse.csr_array(values))
     return sparse.hstack(parts, "csr")
 
@@ -149,9 +158,7 @@ def _interaction(basis: Array, rows: Array) -> Array:
     return np.asarray(table.reshape(basis.shape))
 
 
-def _subjects(
-    effects: list[Effect], sizes: dict[str, float]
-) -> dict[tuple[str, ...], list[Effect]]:
+def subjects_of(effects: list[Effect], sizes: dict[str, float]) -> Subjects:
     """Every column and the leading pairs, each with the effects that depend on it."""
     found = defaultdict(list)
     for effect in effects:
@@ -171,15 +178,26 @@ def _rows_near(grids: list[_Grid], counts: Array) -> Array:
 
 def find_shapes(model: Model, design: Design, rows: Observations) -> Shapes:
     """`design` is the model's over its training `rows`."""
-    effects, training = effects_of(model.encoder), model.encoder.inputs(rows.columns)
-    counts = np.ones(len(rows)) if rows.count is None else rows.count.astype(float)
-    objective = objective_of(rows, design, model.saved.lam)
+    effects, objective = effects_of(model.encoder), objective_of(rows, design, model.saved.lam)
     uncertainty = Uncertainty(objective, rows, model.theta, [each.positions for each in effects])
-    weights = counts if objective.weights is None else objective.weights
-    joint = sum(len(effect.columns) for effect in effects if len(effect.columns) > 1)
+
+    def margins(at: Array, basis: sparse.csr_array, means: Array) -> Array:
+        return np.asarray(_Z95 * uncertainty.std_errors(at, basis, means))
+
+    subjects = subjects_of(effects, effect_sizes(model, rows))
+    return Shapes(model.saved.lam, shapes_of(model.encoder, model.theta, rows, subjects, margins))
+
+
+def shapes_of(
+    encoder: Encoder, theta: Array, rows: Observations, subjects: Subjects, margins: Margins
+) -> list[Shape]:
+    training = encoder.inputs(rows.columns)
+    counts = np.ones(len(rows)) if rows.count is None else rows.count.astype(float)
+    weights = counts if (weighted := rows.weights()) is None else weighted
+    joint = sum(len(effect.columns) for effect in effects_of(encoder) if len(effect.columns) > 1)
     size = int(np.clip(BACKGROUND_BUDGET // (joint + 1), *BACKGROUND_ROWS))
     drawn = np.random.default_rng(0).permutation(len(rows))  # lest the rows' order have a period
-    background = model.encoder.inputs(rows.columns[drawn[evenly_drawn(weights[drawn], size)]])
+    background = encoder.inputs(rows.columns[drawn[evenly_drawn(weights[drawn], size)]])
 
     @cache
     def grid(name: str, is_fine: bool) -> _Grid:
@@ -196,19 +214,18 @@ def find_shapes(model: Model, design: Design, rows: Observations) -> Shapes:
             table = near.reshape(len(grids[0].cells), -1)
             basis = sparse.csr_array(_interaction(basis.toarray(), table))
         means = basis.T @ shares
-        log_odds = basis @ model.theta[at] - (means * model.theta[at]).sum()
+        log_odds = basis @ theta[at] - (means * theta[at]).sum()
         return Shape(
             " × ".join(columns),
             float(np.sqrt((shares * log_odds**2).sum())),
             [each.side for each in grids],
             log_odds.tolist(),
-            (_Z95 * uncertainty.std_errors(at, basis, means)).tolist(),
+            margins(at, basis, means).tolist(),
             _rows_near(grids, counts).tolist(),
         )
 
-    subjects = _subjects(effects, effect_sizes(model, rows))
     shapes = [shape(columns, readers) for columns, readers in subjects.items()]
-    return Shapes(model.saved.lam, sorted(shapes, key=lambda each: -each.size))
+    return sorted(shapes, key=lambda each: -each.size)
 
 
 class Point(NamedTuple):

@@ -11,12 +11,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg, sparse
 
-from logitflow.core.arrays import BLOCK_CELLS, Array
+from logitflow.core.arrays import Array
 from logitflow.core.gram import gram
 from logitflow.core.objective import Objective, Rows, loss_and_miss
 from logitflow.core.sampling import evenly_drawn
 from logitflow.data.observations import Observations
-from logitflow.runtime import single_threaded_blas, slices, tick
+from logitflow.inference.robust import group_sums
+from logitflow.runtime import single_threaded_blas
 
 MOST_JOINT = 2_000  # columns whose covariance is found together; the widest effects go without
 MOST_ROWS = 100_000  # of more, a sample stands in for H
@@ -37,20 +38,7 @@ def _scatter(objective: Objective, rows: Observations, margins: Array) -> Array:
     if rows.group is None:
         counts = 1 if rows.count is None else np.maximum(rows.count, 1)
         return gram(design, errors / np.sqrt(counts, dtype=float))
-    order = np.argsort(rows.group, kind="stable")
-    total, unfinished, last = np.zeros((design.size,) * 2), np.zeros(design.size), None
-    for part in slices(len(order), 4 * BLOCK_CELLS // design.size):
-        tick()
-        at = order[part]
-        groups, starts = np.unique(rows.group[at], return_index=True)
-        sums = np.add.reduceat(design.dense_rows(at) * errors[at, None], starts)
-        if groups[0] == last:
-            sums[0] += unfinished
-        else:
-            total += np.outer(unfinished, unfinished)
-        total += sums[:-1].T @ sums[:-1]
-        unfinished, last = sums[-1], groups[-1]
-    return total + np.outer(unfinished, unfinished)
+    return np.asarray(sum(each.T @ each for each in group_sums(design, errors, rows.group)))
 
 
 class Uncertainty:

@@ -1,4 +1,4 @@
-"""A learned model's effects: a panel for each column, and a heat map for each pair."""
+"""A model's curves: a panel for each column, and a heat map for each pair."""
 
 from pathlib import Path
 from typing import Any
@@ -181,7 +181,7 @@ def draw_curves(path: Path, dataset: str, positive: str, found: Shapes) -> None:
     sides = [side for shape in singles + pairs for side in shape.sides]
     words = [str(word) for side in sides for word in (side.column, *side.values)]
     with sheet(path, ACROSS * WIDTH, top + 0.6, [dataset, positive, *words]) as page:
-        detail = "No column has an effect: the model gives every row the same probability."
+        detail = found.note or "No column has an effect: every row has the same probability."
         if used:
             detail = (
                 f"Log odds of {fitted(positive, 20)} against the average row, at λ = "

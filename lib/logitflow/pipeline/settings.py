@@ -1,6 +1,7 @@
 """The settings that rules can ask for by name. A step sees these and no others."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,19 @@ def _has_test(dataset: Dataset) -> bool:
     return any(key in dataset for key in TEST_KEYS)
 
 
+def _effects(dataset: Dataset) -> str | bool:
+    """The learned map chooses its terms by the labels, which would void their p-values."""
+    choice: str | bool = dataset.get("map") != "learned" and dataset["effects"]
+    return "auto" if choice is True else choice
+
+
+def _has_curves(dataset: Dataset) -> bool:
+    is_bent = dataset["degree"] > 1 or re.search(
+        r"\b(poly|spline)\s*\(", dataset.get("formula", "")
+    )
+    return dataset.get("map") == "learned" or bool(is_bent and dataset["effects"])
+
+
 # Besides the dataset's own keys, and the methods below.
 OF_DATASET: dict[str, Callable[[Dataset], Any]] = {
     "recipe": lambda dataset: (
@@ -31,6 +45,8 @@ OF_DATASET: dict[str, Callable[[Dataset], Any]] = {
     ),
     "choose": lambda dataset: dataset.get("choose"),
     "learned": lambda dataset: dataset.get("map") == "learned",
+    "effects": _effects,
+    "curves": _has_curves,
     "held_out": lambda dataset: dataset["folds"] > 0 or _has_test(dataset),
     "only_test": lambda dataset: dataset["folds"] == 0 and _has_test(dataset),
 }

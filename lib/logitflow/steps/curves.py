@@ -1,6 +1,6 @@
-from logitflow.evaluation.shapes import find_shapes, points
+from logitflow.evaluation.shapes import Point, Shapes, find_shapes, points
 from logitflow.models.model import load_model
-from logitflow.records import write_record
+from logitflow.records import read_record, write_record
 from logitflow.reports.findings import featured
 from logitflow.steps import artifacts
 from logitflow.steps.encoding import encoded_rows
@@ -10,8 +10,12 @@ from logitflow.tables.writing import write_table
 
 
 def run(job: Job) -> None:
+    shapes = read_record(job.input.effects[0], Shapes) if job.input.effects else _learned(job)
+    write_record(job.output["shapes"], shapes)
+    write_table(job.output["table"], list(points(shapes)) or dict.fromkeys(Point._fields, ()))
+
+
+def _learned(job: Job) -> Shapes:
     (sweep,), (rows, _) = read_sweeps(job), artifacts.training_rows(job)
     model = load_model(model_path(job, sweep, featured(sweep)))
-    shapes = find_shapes(model, encoded_rows(job, model.encoder, rows).design, rows)
-    write_record(job.output["shapes"], shapes)
-    write_table(job.output["table"], list(points(shapes)))
+    return find_shapes(model, encoded_rows(job, model.encoder, rows).design, rows)

@@ -88,7 +88,7 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
         ]
 
     def meanings(self) -> list[Meaning]:
-        found = {}
+        found: dict[int, Meaning] = {}
         for piece, places in self.pieces():
             names, is_alone = tuple(piece.numeric), len(places) == 1
             meaning = Meaning(

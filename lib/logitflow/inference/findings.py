@@ -1,0 +1,37 @@
+"""What a method of inference finds, as arrays with an entry for each column or test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitflow.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Findings:
+    """NaN stands for a number that cannot be given."""
+
+    root: Array  # the covariance is root rootᵀ
+    errors: Array
+    bounds: Array  # low and high, side by side
+    p_values: Array
+    is_wald: Array  # where Wald's interval stands in for the profile's
+    statistics: Array  # of the joint tests
+    joint_p_values: Array
+
+    @classmethod
+    def unknown(cls, size: int, tests: int) -> "Findings":
+        root, errors, bounds, p_values, statistics, joint = (
+            np.full(shape, np.nan) for shape in ((size, size), size, (size, 2), size, tests, tests)
+        )
+        return cls(root, errors, bounds, p_values, np.zeros(size, bool), statistics, joint)
+
+    def fill(self, part: "Findings", sources: Array, targets: Array, tests: Array) -> None:
+        """With what was found for some of the columns, and some of the tests."""
+        self.root[targets] = np.pad(
+            part.root[sources], [(0, 0), (0, len(self.root) - len(part.root))]
+        )
+        self.errors[targets], self.bounds[targets] = part.errors[sources], part.bounds[sources]
+        self.p_values[targets] = part.p_values[sources]
+        self.is_wald[targets] = part.is_wald[sources]
+        self.statistics[tests], self.joint_p_values[tests] = part.statistics, part.joint_p_values

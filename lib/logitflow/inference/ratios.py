@@ -1,0 +1,113 @@
+"""Intervals and tests from likelihood ratios, for independent rows."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from scipy.special import chdtrc
+
+from logitflow.core.arrays import Array
+from logitflow.inference.findings import Findings
+from logitflow.inference.likelihood import Firth, Likelihood, leverages, summed
+from logitflow.inference.maximum import Maximum, inverse_root
+from logitflow.inference.profile import Profiler
+from logitflow.inference.wald import Z95
+
+LARGE = 1_000_000  # rows x terms, from which a shortcut may be taken where it is shown to be close
+CLOSE = 0.005  # half of the 1% that is promised, since the measures of closeness are series
+LARGE_TOLERANCE = 1e-4
+FIRTH_WORK = 3e10  # terms x rows x terms², for the terms whose refits have the exact penalty
+
+
+def _departures(profiler: Profiler, hats: Array | None) -> tuple[Array, Array]:
+    """For each term, the relative errors of two shortcuts, from the loss's higher derivatives.
+
+    Let u be the change in a row's score as a coefficient moves by t standard errors along its
+    profile, over t, and v the row's h (1 - h). Then twice the rise is t² + κ₃t³/3 + ct⁴ + …, with
+    κ₃ = Σ v (1 - 2h) u³ and |c| ≤ Σ v u⁴ / 3. Wald's interval keeps only t². And Firth's tangent
+    overstates the curvature of the penalised loss by at most ½ Σ leverage u².
+    """
+    objective = profiler.likelihood.objective
+    margins = objective.evaluate(profiler.theta).margins
+    spreads = objective.hessian_rows(margins).weights
+    skews = spreads * np.tanh(margins / 2) * objective.signs
+    moves = np.ascontiguousarray(profiler.root @ profiler.root.T / profiler.errors)
+    extra = np.zeros(len(margins)) if hats is None else hats / 2
+
+    def moments(rows: slice, X: Array) -> Array:
+        u = X @ moves
+        squares = u * u
+        u *= squares
+        return np.array([extra[rows] @ squares, skews[rows] @ u, spreads[rows] @ squares**2])
+
+    of_tangent, third, fourth = summed(objective.design, moments)
+    of_width = np.abs(third) * Z95 / 6 + fourth * Z95**2 / 6 + of_tangent / 2
+    # That is a share of the distance to a bound. The odds ratio moves by the distance times it.
+    return of_width * np.maximum(1.0, Z95 * profiler.errors), of_tangent
+
+
+def by_ratios(fit: Maximum, tests: Sequence[Array], sizes: Array, firth: Firth | None) -> Findings:
+    """`sizes` are the units that each odds ratio will be shown for, and 0 where there is none.
+
+    Firth's refits cost a Hessian a step. So each is first solved on the tangent, and then finished
+    with the exact penalty, for as many terms as FIRTH_WORK allows.
+    """
+    theta, design, hats = fit.theta, fit.objective.design, None
+    size, is_large = len(theta), len(design) * len(theta) > LARGE
+    likelihood = firth.tangent(theta) if firth else Likelihood(fit.objective)
+    root = inverse_root(likelihood.curvature(theta)) if firth else fit.root
+    profiler = Profiler(likelihood, theta, root, *[LARGE_TOLERANCE] * is_large)
+    is_wald, needs_exact = np.zeros(size, bool), np.full(size, firth is not None)
+    if is_large:
+        if firth:
+            hats = leverages(design, fit.objective.hessian_rows(fit.margins).weights, fit.root)
+        of_wald, of_tangent = _departures(profiler, hats)
+        is_wald, needs_exact = of_wald * np.maximum(sizes, 1.0) < CLOSE, of_tangent > CLOSE
+    wanted = ~needs_exact
+    if firth:
+        wanted |= _affordable(needs_exact, tests, int(FIRTH_WORK / (len(design) * size**2)))
+
+    singles = np.flatnonzero(wanted).tolist()
+    joint = [tuple(each.tolist()) for each in tests if len(each) > 1]
+    held = [*((at,) for at in singles), *joint]
+    ends = [(at, side) for at in singles if sizes[at] and not is_wald[at] for side in (-1, 1)]
+    searches = [partial(Profiler.test, positions=np.array(each)) for each in held]
+    searches += [partial(Profiler.bound, position=at, side=side) for at, side in ends]
+    refits = profiler.run(search(profiler) for search in searches)
+    if firth:
+        exact = Profiler(firth, theta, root, profiler.tolerance)
+        due = [len(each) > 1 or needs_exact[each[0]] for each in held]
+        again = np.flatnonzero(due + [needs_exact[at] for at, _ in ends]).tolist()
+        finished = exact.run(searches[at](exact, start=refits[at].phi) for at in again)
+        for at, refit in zip(again, finished, strict=True):
+            refits[at] = refit
+
+    rises = dict(zip(held, (refit.rise for refit in refits), strict=False))
+
+    def statistics(subjects: Sequence[Sequence[int]]) -> Array:
+        return np.maximum([2 * rises.get(tuple(each), np.nan) for each in subjects], 0.0)
+
+    reach = np.where(is_wald, Z95 * profiler.errors, np.nan)
+    bounds = theta[:, None] + np.outer(reach, [-1, 1])
+    for (at, side), refit in zip(ends, refits[len(held) :], strict=True):
+        if not np.isnan(refit.rise):
+            bounds[at, max(side, 0)] = theta[at] + root[at] @ refit.phi
+    together = statistics([each.tolist() for each in tests])
+    return Findings(
+        root=root,
+        errors=profiler.errors,
+        bounds=bounds,
+        p_values=chdtrc(1, statistics([[at] for at in range(size)])),
+        is_wald=is_wald,
+        statistics=together,
+        joint_p_values=chdtrc([len(each) for each in tests], together),
+    )
+
+
+def _affordable(needy: Array, tests: Sequence[Array], most: int) -> Array:
+    """Up to `most` of the needy terms, with the levels of the largest categories last."""
+    widths = np.ones(len(needy))
+    for positions in tests:
+        widths[positions] = len(positions)
+    order = np.argsort(widths, kind="stable")
+    return np.isin(np.arange(len(needy)), order[needy[order]][:most])

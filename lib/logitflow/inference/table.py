@@ -1,0 +1,187 @@
+"""The table of effects: in the data's own units, whatever λ and `standardize` are."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec import structs
+
+from logitflow import limits
+from logitflow.core.arrays import Array
+from logitflow.data.observations import Observations
+from logitflow.errors import InputError
+from logitflow.inference import wording
+from logitflow.inference.analysis import Analysis, Choice, analyse
+from logitflow.inference.layout import hypotheses, round_multiple, units
+from logitflow.inference.maximum import NoOptimumError
+from logitflow.inference.records import EffectTable, Estimate, JointTest
+from logitflow.inference.robust import is_needed
+from logitflow.models.outcome import separating_names
+from logitflow.models.training import objective_of
+from logitflow.runtime import single_threaded_blas
+from logitflow.solvers.fitting import Settings
+from logitflow.terms.designs import encode
+from logitflow.terms.encoder import Encoder
+from logitflow.terms.meaning import Meaning
+from logitflow.terms.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Effects:
+    """The table, and what curves are drawn from."""
+
+    table: EffectTable
+    encoder: Encoder
+    theta: Array | None = None  # NaN where there is no finite estimate
+    spread: Array | None = None  # |vᵀ spread| is half the width of the 95% interval of vᵀθ
+
+
+@single_threaded_blas
+def find_effects(
+    recipe: Recipe,
+    rows: Observations,
+    choice: Choice = "auto",
+    per: Mapping[str, float] | None = None,
+) -> Effects:
+    """Where no table can be made, it says why. Only a mistake in the settings raises an error."""
+    encoder = replace(recipe, standardize=False).learn(rows)
+    meanings = [meaning for term in encoder.terms for meaning in term.meanings()]
+    sizes = units(meanings, per or {})
+    reason = limits.beyond_effects(len(rows), encoder.size - 1)
+    if encoder.size > rows.total():
+        reason = wording.too_many_terms(encoder.size - 1, rows.total())
+    if not reason:
+        try:
+            objective = objective_of(rows, encode(encoder, rows.columns).design, 0.0)
+            with np.errstate(all="ignore"):  # a search may try a θ that overflows, and step back
+                found = analyse(objective, rows, choice)
+                return _Tabulation(encoder, meanings, sizes, found).effects()
+        except MemoryError:
+            reason = "there was too little memory"
+        except (NoOptimumError, np.linalg.LinAlgError, InputError):  # such as a power's overflow
+            reason = wording.NO_OPTIMUM
+    table = EffectTable(notes=(f"There are no odds ratios: {reason}.",), observations=rows.total())
+    return Effects(table, encoder)
+
+
+def _known(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+class _Tabulation:
+    def __init__(
+        self,
+        encoder: Encoder,
+        meanings: Sequence[Meaning],
+        sizes: Sequence[float | None],
+        found: Analysis,
+    ) -> None:
+        self.encoder, self.meanings, self.found = encoder, meanings, found
+        self.sizes = [None, *sizes]
+        self.hypotheses = {each.term: each for each in hypotheses(meanings)}
+        self.tested = [each for each in self.hypotheses.values() if each.name]
+        self.theta = np.zeros(encoder.size)
+        if found.fit:
+            self.theta[found.fit.columns] = found.fit.theta
+        if not found.firth:
+            self.theta[found.infinite] = np.nan
+        self.multiples = np.ones(encoder.size)
+        inputs = encoder.inputs(found.rows.columns)
+        for at in found.independent.tolist():
+            if self.sizes[at] == 1 and math.isfinite(self.theta[at]):
+                self.multiples[at] = round_multiple(meanings[at - 1], self.theta[at], inputs)
+        shown = self.multiples * [1.0, *(each.has_odds_ratio for each in meanings)]
+        shown *= [size or 1.0 for size in self.sizes]
+        self.findings = found.infer([each.positions for each in self.tested], shown)
+
+    def effects(self) -> Effects:
+        found, rows = self.found, self.found.rows
+        lowest = found.plain.cost * found.objective.total
+        table = EffectTable(
+            method=found.method,
+            description=wording.description(found, bool(self.findings.is_wald.any())),
+            notes=tuple(self._notes()),
+            estimates=tuple(map(self._estimate, range(self.encoder.size))),
+            tests=tuple(filter(None, map(self._test, range(len(self.tested))))),
+            observations=rows.total(),
+            log_likelihood=None if is_needed(rows) or found.has_few_cases else -lowest,
+            parameters=len(found.independent),
+            separated=found.plain.status == "separated",
+        )
+        return Effects(table, self.encoder, self.theta, self.findings.root * found.reach)
+
+    def _notes(self) -> Iterator[str]:
+        found, names = self.found, self.encoder.names
+        if found.plain.status == "separated":
+            columns, tolerance = found.rows.columns, Settings().tolerance
+            blamed = separating_names(
+                found.plain, self.encoder, columns, found.objective, tolerance
+            )
+            is_complete = found.plain.separation == "complete"
+            yield wording.separation(blamed, is_complete, remedied=not len(found.infinite))
+        if len(redundant := np.setdiff1d(np.arange(len(names)), found.independent)):
+            yield wording.redundancy(names[at] for at in redundant)
+        if found.has_few_cases:
+            yield wording.few_cases(found.cases, len(found.independent) - 1)
+
+    def _estimate(self, at: int) -> Estimate:
+        found, findings, size = self.found, self.findings, self.sizes[at]
+        row = Estimate(term=self.encoder.names[at], per=size, multiple=float(self.multiples[at]))
+        notes = []
+        if at:
+            meaning = self.meanings[at - 1]
+            hypothesis = self.hypotheses[meaning.test]
+            row = structs.replace(
+                row,
+                column=meaning.column,
+                level=meaning.level,
+                reference=meaning.reference,
+                has_odds_ratio=meaning.has_odds_ratio,
+                test=hypothesis.name,
+            )
+            if not meaning.has_odds_ratio or hypothesis.is_contained:
+                notes.append(wording.CONTAINED if meaning.has_odds_ratio else wording.CURVE)
+        if at not in found.independent:
+            return structs.replace(row, note=wording.REDUNDANT)
+        numbers = np.r_[self.theta[at], findings.errors[at], findings.bounds[at]] * (size or 1.0)
+        estimate, error, low, high = map(_known, numbers)
+        p_value = _known(findings.p_values[at])
+        if at in found.infinite:
+            notes = [wording.INFINITE]
+        elif found.spread and error is None:
+            notes.append(wording.ONE_GROUP if found.spread.units.suffice else wording.FEW_UNITS)
+        elif p_value is None or (row.has_odds_ratio and None in (low, high)):
+            notes.append(wording.UNSOLVED)
+        if found.has_few_cases:
+            notes.append(wording.FEW_CASES)
+        return structs.replace(
+            row,
+            estimate=estimate,
+            std_error=error,
+            low=low,
+            high=high,
+            p_value=None if found.has_few_cases else p_value,
+            method="wald" if findings.is_wald[at] else found.method,
+            note=" ".join(notes) or None,
+        )
+
+    def _test(self, at: int) -> JointTest | None:
+        found, hypothesis = self.found, self.tested[at]
+        if not (df := int(np.isin(hypothesis.positions, found.independent).sum())):
+            return None
+        statistic, p_value = self.findings.statistics[at], self.findings.joint_p_values[at]
+        note = None
+        if found.has_few_cases:
+            statistic, p_value, note = math.nan, math.nan, wording.FEW_CASES
+        elif math.isnan(statistic):
+            note = wording.NO_TEST if is_needed(found.rows) else wording.UNSOLVED
+        method = found.method
+        return JointTest(
+            term=hypothesis.name or "",
+            df=df,
+            statistic=_known(statistic),
+            p_value=_known(p_value),
+            method="likelihood ratio" if method == "profile" else method,
+            note=note,
+        )

@@ -1,0 +1,18 @@
+from logitflow.evaluation.effect_curves import effect_curves
+from logitflow.inference.files import effect_rows, test_rows
+from logitflow.inference.table import find_effects
+from logitflow.records import write_record
+from logitflow.steps import artifacts
+from logitflow.steps.job import Job
+from logitflow.tables.writing import write_table
+from logitflow.terms.recipe import Recipe
+
+
+def run(job: Job) -> None:
+    rows, data = artifacts.training_rows(job)
+    recipe = Recipe.of(data, **job.settings["recipe"])
+    found = find_effects(recipe, rows, job.settings["effects"], job.settings["per"])
+    write_record(job.output["record"], found.table)
+    write_record(job.output["shapes"], effect_curves(found, rows))
+    write_table(job.output["table"], effect_rows(found.table))
+    write_table(job.output["tests"], test_rows(found.table))
