@@ -12,6 +12,7 @@ from logitflow.evaluation import uncertainty
 from logitflow.evaluation.shapes import find_shapes, points
 from logitflow.evaluation.uncertainty import Uncertainty
 from logitflow.figures.curves import draw_curves
+from logitflow.inference import robust
 from logitflow.models.training import objective_of
 from logitflow.terms.designs import encode
 from logitflow.terms.recipe import Recipe
@@ -70,7 +71,7 @@ def test_a_column_that_acts_with_others_has_its_partial_dependence_as_its_curve(
 
 @pytest.mark.parametrize("keys", [{}, {"group": "g"}, {"weight": "w"}])
 def test_without_a_penalty_the_errors_are_those_of_statsmodels(tmp_path, monkeypatch, keys):
-    monkeypatch.setattr(uncertainty, "BLOCK_CELLS", 40)  # so that groups straddle the parts
+    monkeypatch.setattr(robust, "BLOCK_CELLS", 40)  # so that groups straddle the parts
     frame = table(400).dropna()
     frame = frame.assign(g=np.arange(len(frame)) % 23, w=np.arange(len(frame)) % 7 / 3 + 0.1)
     study = Study(tmp_path, frame, features=["age", "dose", "town"], **keys)

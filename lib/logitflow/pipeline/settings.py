@@ -13,8 +13,8 @@ from logitflow.pipeline.digests import digest, file_digest, whole_code_digest
 
 AUTO_EXPORT_BYTES = 5_000_000
 _READING = (
-    "read columns label positive class_names features formula exclude categorical id count group missing "
-    "weight trials offset test_fraction test_from"
+    "read columns label positive class_names features formula exclude categorical id count "
+    "group missing weight trials offset test_fraction test_from"
 )
 
 Dataset = Mapping[str, Any]
