@@ -7,11 +7,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy.interpolate import CubicSpline
 from sklearn.linear_model import LogisticRegression
 
 from helpers import ROOT, command
 from logitflow import Classifier, InputError, load_model
+from logitflow.figures import boundary
+from logitflow.figures.points import Points
 from logitflow.terms.splines import learn_spline
 from modelling import Study
 
@@ -220,3 +223,13 @@ def test_a_saved_model_is_data_and_needs_no_parser(tmp_path):
     path.write_text(path.read_text().replace('"sqrt"', '"exec"'))
     with pytest.raises(InputError, match="Invalid enum value 'exec'"):
         load_model(path)
+
+
+def test_no_boundary_is_drawn_where_a_log_ends(tmp_path):
+    frame = table().assign(a=lambda made: made.a - 0.9, y=lambda made: 1 - made.y)
+    study = Study(tmp_path, frame, formula="log(a) + log(b)")
+    model, axes = study.model(), Figure().subplots()
+    legend = boundary._plane(axes, Points("d", study.rows, study.data), [model], 1.0)
+    line = pd.DataFrame(np.vstack(legend[-1][0].get_segments()), columns=["a", "b"])
+    assert axes.get_xlim()[0] < 0
+    np.testing.assert_allclose(model.predict_proba(line), 0.5, atol=0.01)

@@ -34,9 +34,10 @@ def _logit(probability: float) -> float:
 
 
 def _at(model: Model, *coordinates: Array) -> Array:
+    """NaN, which is left blank, where a formula's log or root has no value."""
     numbers = np.column_stack([each.ravel() for each in coordinates])
     log_odds = model.log_odds(Columns(numbers, np.empty((len(numbers), 0), int), []))
-    return np.nan_to_num(log_odds).clip(-_FAR, _FAR).reshape(coordinates[0].shape)
+    return log_odds.clip(-_FAR, _FAR).reshape(coordinates[0].shape)
 
 
 def _label(model: Model) -> str:
