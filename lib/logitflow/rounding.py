@@ -18,7 +18,8 @@ def _printed(digits: Callable[[float], str]) -> Format:
         if value is None:
             return UNDEFINED
         text = digits(value)
-        return text.replace("-", "−" if text.strip("-0.%") else "")  # there is no −0.000
+        unsigned = text.removeprefix("-")
+        return f"−{unsigned}" if value < 0 and text.strip("-0.%") else unsigned  # no −0.000
 
     return printed
 

@@ -43,7 +43,7 @@ def test_each_entry_gets_what_it_can_be_read_by(project):
 
     assert project.csv("curved/lambda_1/newton/coefficients.csv").odds_ratio.isna().all()
     page = (project.results / "report.html").read_text("utf-8")
-    _, curved, tested, _ = page.split('<section class="dataset"')
+    _, curved, tested, _ = page.split("<article")
     assert "Odds ratio" in tested and "Odds ratio" not in curved and "curve(" not in curved
     assert "The effect of each column" in curved and "is shuffled" in curved
     assert "&lt;b&gt;plan" in curved

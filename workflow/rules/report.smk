@@ -77,6 +77,9 @@ rule report_page:
         selection=pipeline.each(rules.select.output.selection, when="folds"),
         checks=rules.checks.output.checks,
         pairing=pipeline.each(rules.compare.output.pairing, when="compared"),
+        thresholds=pipeline.each(rules.held_out.output.thresholds, when="folds"),
+        rankings=pipeline.each(rules.importance.output.ranking, when="held_out"),
+        effects=pipeline.each(rules.effects.output.record, when="effects"),
         figures=ALL_FIGURES,
     output:
         page=RESULTS / "report.html",

@@ -42,9 +42,14 @@ class Check(Record, frozen=True):
         )
 
     @property
+    def found(self) -> str:
+        if isinstance(self.actual, float):
+            return f"{self.actual:.12g}"  # a bound may be tight
+        return "no value" if self.actual is None else str(self.actual)
+
+    @property
     def outcome(self) -> str:
-        actual = f"{self.actual:.12g}" if isinstance(self.actual, float) else self.actual
-        return f"expected {self.expected}, actual {'no value' if actual is None else actual}"
+        return f"expected {self.expected}, actual {self.found}"
 
 
 class Expectation(Record, frozen=True):

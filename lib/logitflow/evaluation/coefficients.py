@@ -70,18 +70,18 @@ def _numbers(encoder: Encoder, variety: Variety) -> list[Number]:
 
 
 def units(encoder: Encoder) -> str:
-    """How to read an odds ratio."""
+    """How to read a coefficient."""
     sentences = []
     measured, flags = _numbers(encoder, "many"), _numbers(encoder, "two_values")
     scaled = any(column.scale != 1 for column in measured + flags)
     if measured or (flags and not scaled):
         unit = "standard deviation of a column" if scaled else "unit of a term"
-        sentences.append(f"Odds ratios are per {unit}.")
+        sentences.append(f"Coefficients are per {unit}.")
     if flags and scaled:
         names = listing(f"`{column.name}`" for column in flags)
         sentences.append(f"For a column with two values ({names}), they compare high with low.")
     if categories := [term for term in encoder.terms if isinstance(term, Category)]:
-        references = listing(f"`{each.name_of(each.reference)}`" for each in categories)
+        references = ", ".join(f"`{each.name_of(each.reference)}`" for each in categories)
         sentences.append(f"Categories are compared with {references}.")
     if any(isinstance(term, Gaps) for term in encoder.terms):
         sentences.append("A number's `=(empty)` term compares a gap with the value that fills it.")

@@ -113,7 +113,7 @@ class Assessment(Record, frozen=True, kw_only=True):
     test_note: str | None
     probability_rms_difference: dict[str, float]  # from each earlier solver's fit
     inference: Inference
-    units: str  # how to read an odds ratio
+    units: str  # how to read a coefficient
     term_notes: list[str]
     coefficients: Coefficients
     # The learned map's coefficients cannot be read one by one. These are shown in their place.

@@ -1,9 +1,14 @@
-"""A dataset's result in plain words."""
+"""Which model was chosen, and how good it is, in plain words."""
 
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 
+from logitflow import rounding
+from logitflow.evaluation.records import Metrics
 from logitflow.evaluation.results import Cell, Sweep
-from logitflow.names import lambda_name
+from logitflow.rounding import count, share
+
+RARE = 0.2  # of the rows; below it, guessing is so often right that accuracy says little
+SPLIT_NAMES = {"train": "Training", "cv": "Cross-validated", "test": "Test"}
 
 
 def featured(sweep: Sweep) -> Cell:
@@ -12,72 +17,127 @@ def featured(sweep: Sweep) -> Cell:
     return sweep.best or next((cell for cell in leaders if cell.status == "converged"), leaders[0])
 
 
-def finding(sweep: Sweep) -> list[str]:
-    cell, selection = featured(sweep), sweep.selection
-    lam, splits = lambda_name(cell.lam), cell.splits
+def lambda_in(sweep: Sweep, lam: float) -> str:
+    return rounding.lambda_label(lam, (cell.lam for cell in sweep.cells))
 
-    def against_guessing(split: str) -> str:
-        scores = splits[split]
-        ranking = "" if scores.auc is None else f" (ROC AUC {scores.auc:.3f})"
-        return (
-            f"{scores.accuracy:.1%} right{ranking}, against {scores.majority_accuracy:.1%} "
-            "for always guessing the majority class."
+
+def judged_on(cell: Cell) -> dict[str, Metrics]:
+    """The scores on rows that the model had not seen or, without such rows, on its own."""
+    splits = cell.splits
+    return {name: each for name, each in splits.items() if name != "train"} or splits
+
+
+def part_of(part: float, whole: float) -> str:
+    return f"{count(part)} of {count(whole)}" + (f" ({share(part / whole)})" if whole else "")
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A confusion matrix, seen from one class."""
+
+    name: str  # in quotes, like `other`
+    other: str
+    found: float
+    false_alarms: float
+    missed: float
+    cleared: float
+
+    @classmethod
+    def of(cls, sweep: Sweep, scores: Metrics) -> "Counts":
+        """From the positive class."""
+        label = sweep.data.label
+        names = f"“{label.positive_name}”", f"“{label.negative_name}”"
+        return cls(*names, *astuple(scores.confusion))
+
+    @property
+    def members(self) -> float:
+        return self.found + self.missed
+
+    @property
+    def flagged(self) -> float:
+        return self.found + self.false_alarms
+
+    @property
+    def right(self) -> float:
+        return self.found + self.cleared
+
+    @property
+    def total(self) -> float:
+        return self.members + self.false_alarms + self.cleared
+
+    @property
+    def minority(self) -> "Counts":
+        if 2 * self.members <= self.total:
+            return self
+        return Counts(
+            self.other, self.name, self.cleared, self.missed, self.false_alarms, self.found
         )
 
-    if selection and sweep.best:
-        sentences = [
-            f"{'The config' if selection.criterion == 'config' else 'Cross-validation'} "
-            f"chose λ = {lam}.",
-            f"On rows that it was not trained on, the model gets {against_guessing('cv')}",
-        ]
-        if selection.caveat and len(sweep.by_lambda()) > 1:
-            sentences.append(selection.caveat)
-        if selection.lambda_1se is not None and selection.lambda_1se != cell.lam:
-            simpler = lambda_name(selection.lambda_1se)
+    @property
+    def guessed(self) -> float:
+        """How many are right if each is given the commoner class."""
+        return self.total - self.minority.members
+
+    @property
+    def is_lopsided(self) -> bool:
+        return 0 < self.minority.members < RARE * self.total
+
+
+def unit_of(sweep: Sweep) -> str:
+    """What the counts are of."""
+    data = sweep.data
+    return "observation" if data.column_for("count") or data.column_for("trials") else "row"
+
+
+def choice(sweep: Sweep) -> list[str]:
+    """Which λ is shown, and by what rule."""
+    cell, selection, tried = featured(sweep), sweep.selection, len(sweep.by_lambda())
+    lam = lambda_in(sweep, cell.lam)
+    if not (selection and sweep.best):
+        why = selection.reason if selection else "Cross-validation is off (`folds: 0`)."
+        which = ", the smallest that converged" * (tried > 1 and cell.status == "converged")
+        return [f"No model was chosen. {why}", f"These results are for λ = {lam}{which}."]
+    if selection.criterion == "config":
+        sentences = [f"The config chose λ = {lam}, with `choose`."]
+        if selection.lambda_cv is not None and tried > 1:
+            own = f"would choose λ = {lambda_in(sweep, selection.lambda_cv)}"
             sentences.append(
-                f"The simpler model at λ = {simpler} is within one standard error of it."
+                f"Cross-validation {'agrees' if selection.lambda_cv == cell.lam else own}."
             )
-    else:
-        sentences = [
-            (selection and selection.reason) or "Cross-validation is off, so no λ was chosen.",
-            f"At λ = {lam}, on its own training rows, which flatter it, the model gets "
-            f"{against_guessing('train')}",
-        ]
-    if sweep.data.test and "test" in splits:
-        sentences.append(
-            f"On the {sweep.data.test.rows:,} test rows, which nothing was learned from, it "
-            f"gets {against_guessing('test')}"
-        )
+        return sentences
+    if tried == 1:
+        return [f"The model has λ = {lam}, the only value that the config lists."]
+    sentences = [
+        f"Cross-validation chose λ = {lam}, of {tried:,} values.",
+        "It had the lowest log loss on rows that were left out of the fit. Since those rows chose "
+        "it, its scores on them are slightly optimistic.",
+    ]
+    if selection.lambda_1se not in (None, cell.lam):
+        simpler = lambda_in(sweep, selection.lambda_1se or 0.0)
+        sentences.append(f"The simpler model at λ = {simpler} is about as good.")
     return sentences
 
 
-def needs_attention(sweep: Sweep) -> list[str]:
-    cell = featured(sweep)
-    scores = cell.splits.get("cv") or cell.fit.test or cell.fit.train
-    hits, false_alarms, misses, rejections = astuple(scores.confusion)
-    label, notes = sweep.data.label, []
-    for name, found, missed, mistaken, others in (
-        (label.positive_name, hits, misses, false_alarms, rejections),
-        (label.negative_name, rejections, false_alarms, misses, hits),
-    ):
-        if found + missed < mistaken + others and missed > 9 * found:
-            what = (
-                f"is found in only {found:,.0f} of its {found + missed:,.0f} rows"
-                if found + mistaken
-                else "is never predicted"
-            )
-            notes.append(
-                f"At threshold {cell.fit.threshold:.3g}, the class `{name}` {what}. "
-                "To catch more of it, set `threshold: balanced`."
-            )
-    if scores.accuracy <= scores.majority_accuracy:
-        notes.append("The model is no more accurate than always guessing the majority class.")
-    by_note: dict[str, list[str]] = {}
-    for each in sweep.cells:
-        for note in each.notes:
-            by_note.setdefault(note, []).append(lambda_name(each.lam))
-    for note, lams in by_note.items():
-        everywhere = len(set(lams)) == len(sweep.by_lambda()) > 1
-        notes.append(note if everywhere else f"λ = {', '.join(dict.fromkeys(lams))}: {note}")
-    notes += sweep.selection.notes if sweep.selection else ()
-    return [*notes, *filter(None, [cell.fit.test_note]), *cell.fit.term_notes, *sweep.data.notes]
+def performance(sweep: Sweep, split: str) -> str:
+    """Against guessing, in counts. A rare class is told by how much of it is found."""
+    scores, units = featured(sweep).splits[split], f"{unit_of(sweep)}s"
+    counts = Counts.of(sweep, scores)
+    where = {
+        "train": f"On its own training {units}, which flatter it,",
+        "cv": f"On {units} that it had not seen,",
+        "test": f"On the test {units}, which played no part in fitting or choosing it,",
+    }[split]
+    few = counts.minority
+    if counts.is_lopsided:
+        return (
+            f"{where} the model finds {part_of(few.found, few.members)} that are {few.name}, "
+            f"and mistakes {part_of(few.false_alarms, few.total - few.members)} others for it."
+        )
+    return (
+        f"{where} the model gets {part_of(counts.right, counts.total)} right. Always guessing "
+        f"{few.other} gets {count(counts.guessed)} ({share(scores.majority_accuracy)})."
+    )
+
+
+def finding(sweep: Sweep) -> list[str]:
+    return [*(performance(sweep, split) for split in judged_on(featured(sweep))), *choice(sweep)]

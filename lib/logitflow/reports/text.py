@@ -6,22 +6,26 @@ from collections.abc import Mapping, Sequence
 
 from tabulate import tabulate
 
+from logitflow import rounding
 from logitflow.evaluation.checks import Check
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.evaluation.verdict import CellName, Comparison
-from logitflow.names import counted, lambda_name
-from logitflow.reports.findings import featured, finding, needs_attention
+from logitflow.reports.advice import data_notes, needs_attention
+from logitflow.reports.checking import failure_lines, tally
+from logitflow.reports.findings import featured, finding, lambda_in
 
 CONSOLE_ROWS = 30
 CONSOLE_FAILURES = 20
+CONSOLE_NOTES = 5
 CONSOLE_VERDICTS = 10
 _CHOOSERS = {"cv_log_loss": "cross-validation", "config": "`choose` in the config"}
 _SCORES = {
-    "cost": ("cost", ".6g"),
-    "train_accuracy": ("train acc", ".1%"),
-    "cv_accuracy": ("cv acc", ".1%"),
-    "cv_log_loss": ("cv log loss", ".4f"),
-    "test_accuracy": ("test acc", ".1%"),
+    "cost": ("cost", rounding.cost),
+    "train_accuracy": ("train right", rounding.share),
+    "cv_accuracy": ("cv right", rounding.share),
+    "cv_auc": ("cv AUC", rounding.score),
+    "cv_log_loss": ("cv log loss", rounding.loss),
+    "test_accuracy": ("test right", rounding.share),
 }
 
 
@@ -29,29 +33,24 @@ def _table(rows: Sequence[Mapping[str, str]], style: str) -> str:
     return tabulate(rows, "keys", style, disable_numparse=True)
 
 
-def _score_rows(cells: Sequence[Cell], with_solver: bool) -> list[dict[str, str]]:
-    summaries = [cell.summary() for cell in cells]
+def _score_rows(entries: Sequence[tuple[Sweep, Cell]], with_solver: bool) -> list[dict[str, str]]:
+    summaries = [cell.summary() for _, cell in entries]
     shown = {
         key: value
         for key, value in _SCORES.items()
         if any(row[key] is not None for row in summaries)
     }
     return [
-        {"dataset": row["dataset"], "λ": row["lambda"] + " ←" * row["chosen"]}
-        | ({"solver": row["solver"], "iterations": str(row["iterations"])} if with_solver else {})
-        | {"status": row["status"]}
-        | {
-            name: "" if row[key] is None else format(row[key], spec)
-            for key, (name, spec) in shown.items()
-        }
-        for row in summaries
+        {"dataset": sweep.name, "λ": lambda_in(sweep, cell.lam) + " ←" * cell.chosen}
+        | ({"solver": cell.solver, "iterations": str(cell.fit.iterations)} if with_solver else {})
+        | {"status": cell.status}
+        | {name: "" if row[key] is None else form(row[key]) for key, (name, form) in shown.items()}
+        for (sweep, cell), row in zip(entries, summaries, strict=True)
     ]
 
 
-def tally(checks: Sequence[Check]) -> str:
-    failed = sum(not each.passed for each in checks)
-    total = counted(len(checks), "check")
-    return f"{failed:,} of {total} failed" if failed else f"All {total} passed"
+def _by_name(sweeps: Sequence[Sweep]) -> dict[str, Sweep]:
+    return {sweep.name: sweep for sweep in sweeps}
 
 
 def console_summary(
@@ -60,21 +59,28 @@ def console_summary(
     baseline: Comparison | None,
     compared: Sequence[str],
 ) -> str:
-    cells = [cell for sweep in sweeps for cell in sweep.leaders()]
+    cells = [(sweep, cell) for sweep in sweeps for cell in sweep.leaders()]
     if len(cells) > CONSOLE_ROWS:
-        cells = [featured(sweep) for sweep in sweeps]
+        cells = [(sweep, featured(sweep)) for sweep in sweeps]
     lines = [_table(_score_rows(cells, with_solver=False), "simple")]
     criteria = {sweep.selection.criterion for sweep in sweeps if sweep.selection and sweep.best}
     if choosers := [name for key, name in _CHOOSERS.items() if key in criteria]:
         lines.append(f"← chosen by {' or '.join(choosers)}")
+    if any("cv" in cell.splits for _, cell in cells):
+        lines.append("cv: cross-validated, on rows that the model had not seen")
     notes = [
-        f"{cell.dataset}, λ = {lambda_name(cell.lam)}: {cell.fit.note}"
-        for cell in cells
-        if cell.fit.note
+        f"{sweep.name}: {each}"
+        for sweep in sweeps
+        for each in needs_attention(sweep)
+        if each.is_serious
     ]
-    paragraphs = [*notes[:5], *compared[:CONSOLE_VERDICTS]]
+    paragraphs = [*notes[:CONSOLE_NOTES], *compared[:CONSOLE_VERDICTS]]
+    if len(notes) > CONSOLE_NOTES:
+        paragraphs.insert(
+            CONSOLE_NOTES, f"The report has {len(notes) - CONSOLE_NOTES} more of these."
+        )
     lines += ["", *(textwrap.fill(each, 100, subsequent_indent="  ") for each in paragraphs)]
-    failures = [f"FAILED {each.title}: {each.outcome}" for each in checks if not each.passed]
+    failures = [f"FAILED {each}" for each in failure_lines(checks, _by_name(sweeps))]
     lines += failures[:CONSOLE_FAILURES]
     if baseline and baseline.advice:
         lines.append(baseline.advice)
@@ -93,15 +99,19 @@ def _escaped(text: str) -> str:
     )
 
 
+def _bullets(sentences: Sequence[str]) -> str:
+    return "\n".join(f"- {_escaped(each)}" for each in sentences)
+
+
 def _markdown_table(rows: Sequence[Mapping[str, str]]) -> str:
     return _table([{key: _escaped(value) for key, value in row.items()} for row in rows], "github")
 
 
-def _baseline_section(baseline: Comparison) -> list[str]:
+def _baseline_section(baseline: Comparison, sweeps: Mapping[str, Sweep]) -> list[str]:
     def place(entry: CellName) -> dict[str, str]:
         return {
             "dataset": entry.dataset,
-            "λ": lambda_name(entry.lam),
+            "λ": lambda_in(sweeps[entry.dataset], entry.lam),
             "solver": entry.solver,
         }
 
@@ -142,16 +152,14 @@ def summary_markdown(
     compared: Sequence[str],
 ) -> str:
     blocks = ["# Results", f"**{tally(checks)}.**"]
-    blocks.append(
-        "\n".join(
-            f"- {_escaped(f'{each.title}: {each.outcome}')}" for each in checks if not each.passed
-        )
-    )
+    blocks.append(_bullets(failure_lines(checks, _by_name(sweeps))))
     blocks += map(_escaped, compared)
     if baseline:
-        blocks += _baseline_section(baseline)
+        blocks += _baseline_section(baseline, _by_name(sweeps))
     for sweep in sweeps:
         blocks += [f"## {_escaped(sweep.name)}", _escaped(" ".join(finding(sweep)))]
-        blocks.append("\n".join(f"- {_escaped(note)}" for note in needs_attention(sweep)))
-        blocks.append(_markdown_table(_score_rows(sweep.cells, with_solver=True)))
+        blocks.append(_bullets([*map(str, needs_attention(sweep)), *data_notes(sweep)]))
+        blocks.append(
+            _markdown_table(_score_rows([(sweep, cell) for cell in sweep.cells], with_solver=True))
+        )
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -1,0 +1,118 @@
+"""What needs attention, and what to do about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from logitflow import rounding
+from logitflow.evaluation.results import Sweep
+from logitflow.names import listing
+from logitflow.reports.findings import Counts, featured, judged_on, lambda_in, part_of
+from logitflow.rounding import count, score, share
+
+COIN = 0.55  # an AUC below this is no use
+MOSTLY_MISSED = 0.5  # of a rare class
+OVERFIT = 0.1  # the fall in AUC from the training rows to those held out
+
+
+@dataclass(frozen=True)
+class Advice:
+    problem: str
+    remedy: str
+    is_serious: bool = True  # it bears on whether the model that is shown can be used
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.remedy}"
+
+
+def _about_scores(sweep: Sweep) -> Iterator[Advice]:
+    cell = featured(sweep)
+    split, scores = next(iter(judged_on(cell).items()))
+    counts, own_auc = Counts.of(sweep, scores), cell.fit.train.auc
+    few, threshold = counts.minority, rounding.threshold(cell.fit.threshold)
+    if split == "train":
+        yield Advice(
+            "The model has been scored only on the rows that it learned from.",
+            "To learn how it does on new ones, use `folds` with enough rows, or a `test_file`.",
+        )
+    if scores.auc is not None and scores.auc < COIN:
+        yield Advice(
+            f"The model is little or no better than a coin (AUC {score(scores.auc)}).",
+            "Do not act on it. It needs columns that say more, or more rows.",
+        )
+    elif counts.is_lopsided and few.found < MOSTLY_MISSED * few.members:
+        way = "Lower" if few is counts else "Raise"
+        yield Advice(
+            f"At threshold {threshold}, the model misses {part_of(few.missed, few.members)} "
+            f"that are {few.name}.",
+            f"{way} the threshold to find more of them, at the price of more false alarms. "
+            "`threshold: balanced` treats the two classes alike.",
+        )
+    elif not counts.is_lopsided and counts.right <= counts.guessed:
+        yield Advice(
+            f"At threshold {threshold}, the model is right no more often than always guessing "
+            f"{few.other}: {count(counts.right)} times against {count(counts.guessed)}.",
+            "Use it to rank rows, or try another `threshold`.",
+        )
+    if scores.auc is not None and own_auc is not None and own_auc - scores.auc > OVERFIT:
+        yield Advice(
+            "The model does much better on its training rows than on others "
+            f"(AUC {score(own_auc)} against {score(scores.auc)}).",
+            "It has learned some noise. More rows or fewer columns would help.",
+            is_serious=False,
+        )
+
+
+def _about_fits(sweep: Sweep) -> Iterator[Advice]:
+    """Each note once, with the λ that it applies to."""
+    shown, lams_of = featured(sweep), dict[str, dict[float, bool]]()
+    for cell in sweep.cells:
+        for note in cell.notes:
+            lams_of.setdefault(note, {})[cell.lam] = cell.status == "separated"
+    for note, lams in lams_of.items():
+        where = f"λ = {listing(lambda_in(sweep, lam) for lam in lams)}"
+        if len(lams) == len(sweep.by_lambda()) > 1:
+            where = "every λ"
+        is_shown = shown.lam in lams
+        if any(lams.values()):
+            problem = f"At {where} the columns split some or all of the rows perfectly."
+        else:
+            problem = f"The fit at {where} needs care."
+        aside = (
+            "" if is_shown else f" The model at λ = {lambda_in(sweep, shown.lam)} is not affected."
+        )
+        yield Advice(problem, note + aside, is_shown)
+
+
+def _about_grid(sweep: Sweep) -> Iterator[Advice]:
+    lams, best = list(sweep.by_lambda()), sweep.best
+    if not (best and sweep.selection and sweep.selection.at_edge and len(lams) > 1):
+        return
+    end, other = ("largest", "larger") if best.lam == lams[-1] else ("smallest usable", "smaller")
+    wanted = f"one between 0 and {lambda_in(sweep, lams[1])}" if best.lam == 0 else f"a {other} one"
+    yield Advice(
+        f"The chosen λ is the {end} one that was tried.",
+        f"Add {wanted} to `lambdas`: it may predict a little better.",
+        is_serious=False,
+    )
+
+
+def needs_attention(sweep: Sweep) -> list[Advice]:
+    """The serious first."""
+    leaks = [
+        Advice(
+            f"`{each.name}` nearly gives the answer away: alone, it sorts "
+            f"{share(each.accuracy_alone)} of each class rightly, on average.",
+            "If it is known only after the outcome, the scores are too good to be true. "
+            "List it under `exclude`.",
+        )
+        for each in sweep.data.features
+        if each.gives_away_label
+    ]
+    found = [*leaks, *_about_scores(sweep), *_about_fits(sweep), *_about_grid(sweep)]
+    return sorted(found, key=lambda each: not each.is_serious)
+
+
+def data_notes(sweep: Sweep) -> list[str]:
+    """What was done to the rows and columns, beyond the usual."""
+    fit = featured(sweep).fit
+    return [*sweep.data.notes, *fit.term_notes, *filter(None, [fit.test_note])]
