@@ -99,9 +99,31 @@ def test_trials_are_the_same_as_counted_rows_in_folds_and_test_files(tmp_path):
     found = []
     for shape, key in ((pd.DataFrame, "trials"), (counted, "count")):
         shape(doses(1)).to_csv(tmp_path / "test.csv", index=False)
-        study = Study(tmp_path, shape(doses()), test_file=str(tmp_path / "test.csv"), **{key: "n"})
+        study = Study(
+            tmp_path,
+            shape(doses()),
+            test_file=str(tmp_path / "test.csv"),
+            group="false",
+            **{key: "n"},
+        )
         found.append((study.validation(), study.assessment().test))
     assert found[0] == found[1]
+
+
+def test_a_rows_trials_stay_in_one_fold_so_that_no_map_gains_by_remembering_it(tmp_path):
+    def schools(seed, rows):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.normal(size=(rows, 4)), columns=list("abcd")).assign(n=200)
+        return frame.assign(y=rng.binomial(200, expit(frame.a / 2 + rng.normal(size=rows))))
+
+    frame, new = schools(0, 150), schools(1, 2000)
+    study = Study(tmp_path, frame, trials="n")
+    folds = pd.Series(study.held_out.argmax(axis=0)).groupby(study.rows.row).nunique()
+    assert (np.count_nonzero(study.held_out, axis=0) == 1).all() and (folds == 1).all()
+    assert study.rows.as_binomial().group is None
+    chance = Classifier(trials="n").fit(frame.drop(columns="y"), frame.y).predict_proba(new)
+    losses = -(new.y * np.log(chance[:, 1]) + (200 - new.y) * np.log(chance[:, 0])) / 200
+    assert losses.mean() < np.log(2)
 
 
 def test_rows_without_trials_or_a_label_are_dropped_and_counted_once(tmp_path):
@@ -156,3 +178,11 @@ def test_trials_are_offered_for_a_label_that_they_bound(tmp_path, name, spare):
         Study(tmp_path, frame)
     with pytest.raises(InputError, match="must have two values"):  # `age` merely is larger
         Study(tmp_path, frame.drop(columns=name))
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(15, 1), (25, 6)])
+def test_the_learned_map_finds_a_strong_effect_in_a_few_large_groups(rows, columns):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, columns))).add_prefix("x").assign(n=100)
+    model = Classifier(trials="n").fit(frame, rng.binomial(100, chance := expit(1.5 * frame.x0)))
+    assert model.predict_proba(frame)[:, 1] == pytest.approx(chance.to_numpy(), abs=0.1)

@@ -25,7 +25,7 @@ from logitflow.data.settling import Settled, settle
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.splits import smallest_class
 from logitflow.data.suspects import Reason
-from logitflow.data.trials import ask_about_trials, by_outcome, trial_labelling
+from logitflow.data.trials import ask_about_trials, by_outcome, trial_labelling, with_batches
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
 from logitflow.tables.numbers import LateText
@@ -139,6 +139,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
     rows, dropped, gap_notes = drop_incomplete(
         by_outcome(rows, scan.successes), roles.numeric, labelling.classes, spec.missing, spec.path
     )
+    rows, batch_notes = with_batches(rows, spec)
 
     if spec.test_fraction:
         parts = held_out.by_fraction(rows, spec.test_fraction, spec.seed)
@@ -178,7 +179,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
         features=features,
         profile=profile_of(train, bool(roles.trials), lost_gaps),
         test=parts.about,
-        notes=notes + gap_notes + table.notes() + parts.notes + feature_notes,
+        notes=notes + batch_notes + gap_notes + table.notes() + parts.notes + feature_notes,
         formula=formula,
     )
     own_ids = settled.keys.get(roles.id or "")

@@ -1,6 +1,6 @@
 """The rows of a dataset as arrays, and their form on disk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -26,14 +26,20 @@ class Observations:
     group: Array | None = None
     weight: Array | None = None  # sampling weights, in the file's units
     offset: Array | None = None  # added to each row's log odds, with no coefficient
+    is_batched: bool = False  # the groups are the file's rows of trials, which nobody asked for
 
     def __len__(self) -> int:
         return len(self.row)
 
     def __getitem__(self, rows: slice | Array) -> "Observations":
         optional = (self.count, self.group, self.weight, self.offset)
-        parts = (None if part is None else part[rows] for part in optional)
-        return Observations(self.row[rows], self.label[rows], self.columns[rows], *parts)
+        count, group, weight, offset = (None if part is None else part[rows] for part in optional)
+        own = self.row[rows], self.label[rows], self.columns[rows]
+        return Observations(*own, count, group, weight, offset, self.is_batched)
+
+    def as_binomial(self) -> "Observations":
+        """For standard errors and tests, which take trials to be independent unless told."""
+        return replace(self, group=None, is_batched=False) if self.is_batched else self
 
     @property
     def positive(self) -> Array:
@@ -71,9 +77,11 @@ class Observations:
             group=self.group,
             weight=self.weight,
             offset=self.offset,
+            is_batched=np.array(self.is_batched),
         )
 
     @classmethod
     def load(cls, path: Path, levels: list[list[str]]) -> "Observations":
         arrays = load_arrays(path)
-        return cls(columns=Columns(arrays.pop("numbers"), arrays.pop("codes"), levels), **arrays)
+        columns = Columns(arrays.pop("numbers"), arrays.pop("codes"), levels)
+        return cls(columns=columns, is_batched=bool(arrays.pop("is_batched")), **arrays)

@@ -55,7 +55,7 @@ def _surprises(dataset: Dataset, has_declared_groups: bool) -> list[str]:
         for each in data.features
         if each.gives_away_label
     ]
-    if data.groups and not has_declared_groups:
+    if data.groups and not (has_declared_groups or dataset.train.is_batched):
         alike = f"share a `{dataset.roles.group}`" if dataset.roles.group else "are copies"
         found.append(
             f"Rows that {alike} are treated as {data.groups:,} groups. Keep each in one fold when "

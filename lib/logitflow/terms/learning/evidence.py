@@ -145,6 +145,18 @@ class Evidence:
                 self._update_variances(self._solve(hessian, target))
             self.step(self._solve(hessian, target) - self.beta)
 
+    def review_groups(self, by: "Evidence") -> None:
+        """Against the base rate, a group's rows look alike for all that their columns explain, and
+        a strong effect would pass for chance. So judge them again by what a fit leaves."""
+        sample, spare = self.sample, self.sample.groups - len(by.X)
+        if spare <= 0 or not self.parts:
+            return
+        effects = sample.design_effects(self.X[1:], by.residuals / sample.weights)
+        effects *= sample.groups / spare  # each column absorbs one group's luck
+        ends = np.cumsum([part.width for part in self.parts])
+        for part, own in zip(self.parts, np.split(effects, ends[:-1]), strict=True):
+            part.design_effect = min(part.design_effect, float(own.mean()))
+
     def _solve(self, hessian: Array, target: Array) -> Array:
         """Keeps L⁻¹, where LLᵀ is the penalised Hessian."""
         for jitter in (0, 1e-3, 1):  # the later ones, should rounding outgrow the usual

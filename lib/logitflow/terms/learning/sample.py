@@ -33,6 +33,11 @@ class Sample:
         return len(self.weights)
 
     @property
+    def groups(self) -> int:
+        """0 without any."""
+        return int(self.units.max()) + 1 if self.is_grouped else 0
+
+    @property
     def _is_plain(self) -> bool:
         return not self.is_grouped and bool(
             ((self.weights == self.counts) | (self.weights == 0)).all()

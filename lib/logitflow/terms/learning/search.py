@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -77,7 +78,14 @@ def _own_effects(fit: Evidence, features: Sequence[Feature]) -> dict[int, Crowd]
     fit.crowds = list(crowds.values())
     smooth.enter(fit, parts, features)
     fit.refit(WARM_STEPS, updates=0)
+    if 0 < fit.sample.groups < 2 * len(fit.X):  # the curves could pass through every group
+        lines = Evidence(fit.sample)
+        smooth.enter(lines, [copy(part) for part in parts if part.kind != Kind.CURVE], features)
+        lines.refit(WARM_STEPS + FIRST_STEPS, updates=0)
+        fit.review_groups(lines)
+    fit.review_groups(fit)
     fit.refit(FIRST_STEPS)
+    fit.review_groups(fit)
     fit.errors = fit.residuals / fit.sample.weights
     useful = _most_useful(fit, features, FOR_DETAIL)
     details = [part for at in useful for part in smooth.detail_parts(at, features[at])]
