@@ -9,6 +9,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from logitflow import Classifier, load_model
 from logitflow.errors import InputError
+from logitflow.inference.table import find_effects
 from modelling import Study, draw
 
 
@@ -85,6 +86,8 @@ def test_trials_give_the_binomial_fit(tmp_path):
     study = Study(tmp_path, frame, trials="n")
     assert study.data.rows == frame.n.sum()
     assert study.data.class_counts.positive == frame.y.sum()
+    effects = find_effects(study.recipe, study.rows).table.estimates
+    assert [each.std_error for each in effects] == pytest.approx(theirs.bse.to_numpy(), rel=1e-5)
     expected = theirs.fittedvalues.to_numpy()
     assert study.model(0).predict_proba(frame[["dose", "sex"]]) == pytest.approx(expected, rel=1e-5)
     estimator = Classifier("polynomial", lam=0, trials="n").fit(frame.drop(columns="y"), frame.y)

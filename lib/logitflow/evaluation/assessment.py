@@ -86,7 +86,7 @@ def assess(
     """`rivals` are other solvers' fits of the same problem, to compare probabilities with."""
     answers = {name: _query_probability(model, name, point) for name, point in queries.items()}
     saved, log_odds = model.saved, rows.with_offset(scores(model.theta, design))
-    coefficients, inference = infer(model, design, rows)
+    coefficients, inference = infer(model, design, rows.as_binomial())
     tested = on_test_rows(test, model) if test else None
     held_out = tested.predictions() if tested else None
     origin = objective_of(rows, design, saved.lam, saved.l1_ratio).origin()

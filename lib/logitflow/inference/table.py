@@ -45,6 +45,7 @@ def find_effects(
     per: Mapping[str, float] | None = None,
 ) -> Effects:
     """Where no table can be made, it says why. Only a mistake in the settings raises an error."""
+    rows = rows.as_binomial()
     encoder = replace(recipe, standardize=False).learn(rows)
     meanings = [meaning for term in encoder.terms for meaning in term.meanings()]
     sizes = units(meanings, per or {})

@@ -13,6 +13,6 @@ def run(job: Job) -> None:
     recipe = Recipe.of(data, **job.settings["recipe"])
     found = find_effects(recipe, rows, job.settings["effects"], job.settings["per"])
     write_record(job.output["record"], found.table)
-    write_record(job.output["shapes"], effect_curves(found, rows))
+    write_record(job.output["shapes"], effect_curves(found, rows.as_binomial()))
     write_table(job.output["table"], effect_rows(found.table))
     write_table(job.output["tests"], test_rows(found.table))
