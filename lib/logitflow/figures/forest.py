@@ -99,8 +99,8 @@ def draw_forest(path: Path, dataset: str, positive: str, table: EffectTable) -> 
             return
         label = f"Odds ratio for {fitted(positive, 16)}, with 95% interval"
         numbers = np.array([(each.estimate, each.low, each.high) for each in shown], float).T
-        _draw(page.axes(3.2, bottom, 3.7, height, label), numbers * [x.multiple for x in shown])
+        _draw(page.axes(3.1, bottom, 3.6, height, label), numbers * [x.multiple for x in shown])
         for at, (name, row) in enumerate(zip(names, shown, strict=True)):
             level = bottom + height - ROW * (at + 0.5) - 0.04
-            page.text(3.1, level, fitted(name, 44), size=8.5, ha="right")
-            page.text(7.05, level, _figures(row), size=8.5)
+            page.text(3.0, level, fitted(name, 42), size=8.5, ha="right")
+            page.text(6.85, level, _figures(row), size=8.5)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,10 @@ from logitflow.data.variety import variety_of
 from logitflow.errors import InputError
 from logitflow.names import fold_case, suggestion
 from logitflow.terms.base import Inputs
+from logitflow.terms.encoder import Encoder
 from logitflow.terms.meaning import Meaning
 
-LOOKS_LIKE_ONE = 0.005  # log odds, below which an odds ratio prints as 1.00
+LOOKS_LIKE_ONE = 0.01  # log odds, below which an odds ratio prints as 1.00, or all but
 HUGE = math.log(100)
 
 
@@ -50,13 +51,19 @@ def hypotheses(meanings: Sequence[Meaning]) -> list[Hypothesis]:
     return found
 
 
-def units(meanings: Sequence[Meaning], per: Mapping[str, float]) -> list[float | None]:
-    """For each column, the units that its row is for. None for an indicator."""
-    numbers = {fold_case(x): x for each in meanings if each.has_odds_ratio for x in each.numbers}
+def idle_units(encoder: Encoder, meanings: Sequence[Meaning], per: Iterable[str]) -> list[str]:
+    """The numbers in `per` that have no odds ratio. A name that is no number is refused."""
+    scaled = {fold_case(x): x for each in meanings if each.has_odds_ratio for x in each.numbers}
+    numbers = {fold_case(name): name for name in encoder.numeric} | scaled
     for name in per:
         if fold_case(name) not in numbers:
             hint = suggestion(name, numbers.values()) if numbers else "Take it out."
-            raise InputError(f"`per`: `{name}` is not a number with an odds ratio. {hint}")
+            raise InputError(f"`per`: `{name}` is not a numeric feature. {hint}")
+    return [name for name in per if fold_case(name) not in scaled]
+
+
+def units(meanings: Sequence[Meaning], per: Mapping[str, float]) -> list[float | None]:
+    """For each column, the units that its row is for. None for an indicator."""
     sizes = {fold_case(name): float(size) for name, size in per.items()}
     return [
         math.prod(sizes.get(fold_case(name), 1.0) for name in each.numbers)
@@ -66,9 +73,10 @@ def units(meanings: Sequence[Meaning], per: Mapping[str, float]) -> list[float |
     ]
 
 
-def round_multiple(meaning: Meaning, log_odds: float, inputs: Inputs) -> float:
+def round_multiple(meaning: Meaning, log_odds: float, error: float, inputs: Inputs) -> float:
     """The power of ten nearest to the term's spread, if one unit's odds ratio cannot be read."""
-    if LOOKS_LIKE_ONE <= abs(log_odds) <= HUGE:
+    is_tiny, is_huge = abs(log_odds) < LOOKS_LIKE_ONE, abs(log_odds) + 2 * error > HUGE
+    if not (is_tiny or is_huge):
         return 1.0
     spread = 1.0
     for name in filter(inputs.numeric.__contains__, meaning.numbers):
@@ -76,4 +84,4 @@ def round_multiple(meaning: Meaning, log_odds: float, inputs: Inputs) -> float:
         values = values[~np.isnan(values)]
         spread *= values.std() if variety_of(values) == "many" else np.ptp(values)
     multiple = 10.0 ** round(math.log10(spread or 1.0))
-    return max(multiple, 1.0) if abs(log_odds) < LOOKS_LIKE_ONE else min(multiple, 1.0)
+    return multiple if (is_tiny if multiple > 1 else is_huge) else 1.0

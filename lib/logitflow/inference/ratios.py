@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from logitflow.core.arrays import Array
+from logitflow.core.design import SPARSE_COST, Design
 from logitflow.inference.findings import Findings
 from logitflow.inference.likelihood import Firth, Likelihood, leverages, summed
 from logitflow.inference.maximum import Maximum, inverse_root
@@ -16,7 +17,7 @@ from logitflow.inference.wald import Z95
 LARGE = 1_000_000  # rows x terms, from which a shortcut may be taken where it is shown to be close
 CLOSE = 0.005  # half of the 1% that is promised, since the measures of closeness are series
 LARGE_TOLERANCE = 1e-4
-FIRTH_WORK = 3e10  # terms x rows x terms², for the terms whose refits have the exact penalty
+FIRTH_WORK = 3e10  # the work of a Hessian, times the terms whose refits have the exact penalty
 
 
 def _departures(profiler: Profiler, hats: Array | None) -> tuple[Array, Array]:
@@ -25,14 +26,15 @@ def _departures(profiler: Profiler, hats: Array | None) -> tuple[Array, Array]:
     Let u be the change in a row's score as a coefficient moves by t standard errors along its
     profile, over t, and v the row's h (1 - h). Then twice the rise is t² + κ₃t³/3 + ct⁴ + …, with
     κ₃ = Σ v (1 - 2h) u³ and |c| ≤ Σ v u⁴ / 3. Wald's interval keeps only t². And Firth's tangent
-    overstates the curvature of the penalised loss by at most ½ Σ leverage u².
+    overstates the curvature of the penalised loss by at most (Σ leverage (1 - 2h)² u² - κ₃²) / 2.
     """
     objective = profiler.likelihood.objective
     margins = objective.evaluate(profiler.theta).margins
     spreads = objective.hessian_rows(margins).weights
-    skews = spreads * np.tanh(margins / 2) * objective.signs
+    leans = np.tanh(margins / 2) * objective.signs  # 2h - 1
+    skews = spreads * leans
     moves = np.ascontiguousarray(profiler.root @ profiler.root.T / profiler.errors)
-    extra = np.zeros(len(margins)) if hats is None else hats / 2
+    extra = leans**2 * (0.0 if hats is None else hats)
 
     def moments(rows: slice, X: Array) -> Array:
         u = X @ moves
@@ -40,7 +42,8 @@ def _departures(profiler: Profiler, hats: Array | None) -> tuple[Array, Array]:
         u *= squares
         return np.array([extra[rows] @ squares, skews[rows] @ u, spreads[rows] @ squares**2])
 
-    of_tangent, third, fourth = summed(objective.design, moments)
+    second, third, fourth = summed(objective.design, moments)
+    of_tangent = np.maximum(second - third**2, 0.0) / 2
     of_width = np.abs(third) * Z95 / 6 + fourth * Z95**2 / 6 + of_tangent / 2
     # That is a share of the distance to a bound. The odds ratio moves by the distance times it.
     return of_width * np.maximum(1.0, Z95 * profiler.errors), of_tangent
@@ -63,11 +66,8 @@ def by_ratios(fit: Maximum, tests: Sequence[Array], sizes: Array, firth: Firth |
             hats = leverages(design, fit.objective.hessian_rows(fit.margins).weights, fit.root)
         of_wald, of_tangent = _departures(profiler, hats)
         is_wald, needs_exact = of_wald * np.maximum(sizes, 1.0) < CLOSE, of_tangent > CLOSE
-    wanted = ~needs_exact
-    if firth:
-        wanted |= _affordable(needs_exact, tests, int(FIRTH_WORK / (len(design) * size**2)))
 
-    singles = np.flatnonzero(wanted).tolist()
+    singles = np.flatnonzero(~needs_exact | _affordable(needs_exact, tests, design)).tolist()
     joint = [tuple(each.tolist()) for each in tests if len(each) > 1]
     held = [*((at,) for at in singles), *joint]
     ends = [(at, side) for at in singles if sizes[at] and not is_wald[at] for side in (-1, 1)]
@@ -104,10 +104,14 @@ def by_ratios(fit: Maximum, tests: Sequence[Array], sizes: Array, firth: Firth |
     )
 
 
-def _affordable(needy: Array, tests: Sequence[Array], most: int) -> Array:
-    """Up to `most` of the needy terms, with the levels of the largest categories last."""
+def _affordable(needy: Array, tests: Sequence[Array], design: Design) -> Array:
+    """Those of the needy terms that FIRTH_WORK allows. Large categories come last, and whole."""
+    per_row = SPARSE_COST * design.entries if design.is_sparse else design.size
+    most = int(FIRTH_WORK / (design.size * (len(design) * per_row + design.size**2)))
     widths = np.ones(len(needy))
     for positions in tests:
         widths[positions] = len(positions)
-    order = np.argsort(widths, kind="stable")
-    return np.isin(np.arange(len(needy)), order[needy[order]][:most])
+    order = np.flatnonzero(needy)[np.argsort(widths[needy], kind="stable")]
+    if len(order) > most and (width := widths[order[most]]) > 1:
+        order = order[widths[order] < width]
+    return np.isin(np.arange(len(needy)), order[:most])

@@ -13,7 +13,7 @@ from logitflow.data.observations import Observations
 from logitflow.errors import InputError
 from logitflow.inference import wording
 from logitflow.inference.analysis import Analysis, Choice, analyse
-from logitflow.inference.layout import hypotheses, round_multiple, units
+from logitflow.inference.layout import hypotheses, idle_units, round_multiple, units
 from logitflow.inference.maximum import NoOptimumError
 from logitflow.inference.records import EffectTable, Estimate, JointTest
 from logitflow.inference.robust import is_needed
@@ -48,7 +48,7 @@ def find_effects(
     rows = rows.as_binomial()
     encoder = replace(recipe, standardize=False).learn(rows)
     meanings = [meaning for term in encoder.terms for meaning in term.meanings()]
-    sizes = units(meanings, per or {})
+    idle, sizes = idle_units(encoder, meanings, per or {}), units(meanings, per or {})
     reason = limits.beyond_effects(len(rows), encoder.size - 1)
     if encoder.size > rows.total():
         reason = wording.too_many_terms(encoder.size - 1, rows.total())
@@ -57,7 +57,7 @@ def find_effects(
             objective = objective_of(rows, encode(encoder, rows.columns).design, 0.0)
             with np.errstate(all="ignore"):  # a search may try a θ that overflows, and step back
                 found = analyse(objective, rows, choice)
-                return _Tabulation(encoder, meanings, sizes, found).effects()
+                return _Tabulation(encoder, meanings, sizes, found).effects(idle)
         except MemoryError:
             reason = "there was too little memory"
         except (NoOptimumError, np.linalg.LinAlgError, InputError):  # such as a power's overflow
@@ -82,27 +82,28 @@ class _Tabulation:
         self.sizes = [None, *sizes]
         self.hypotheses = {each.term: each for each in hypotheses(meanings)}
         self.tested = [each for each in self.hypotheses.values() if each.name]
-        self.theta = np.zeros(encoder.size)
-        if found.fit:
-            self.theta[found.fit.columns] = found.fit.theta
+        self.theta, errors = np.zeros((2, encoder.size))
+        if fit := found.fit:
+            self.theta[fit.columns] = fit.theta
+            errors[fit.columns] = np.linalg.norm(fit.root, axis=1)
         if not found.firth:
             self.theta[found.infinite] = np.nan
-        self.multiples = np.ones(encoder.size)
-        inputs = encoder.inputs(found.rows.columns)
+        self.multiples, inputs = np.ones(encoder.size), encoder.inputs(found.rows.columns)
         for at in found.independent.tolist():
-            if self.sizes[at] == 1 and math.isfinite(self.theta[at]):
-                self.multiples[at] = round_multiple(meanings[at - 1], self.theta[at], inputs)
+            if self.sizes[at] == 1:
+                estimate = self.theta[at]
+                self.multiples[at] = round_multiple(meanings[at - 1], estimate, errors[at], inputs)
         shown = self.multiples * [1.0, *(each.has_odds_ratio for each in meanings)]
         shown *= [size or 1.0 for size in self.sizes]
         self.findings = found.infer([each.positions for each in self.tested], shown)
 
-    def effects(self) -> Effects:
+    def effects(self, idle: Sequence[str]) -> Effects:
         found, rows = self.found, self.found.rows
         lowest = found.plain.cost * found.objective.total
         table = EffectTable(
             method=found.method,
             description=wording.description(found, bool(self.findings.is_wald.any())),
-            notes=tuple(self._notes()),
+            notes=tuple(self._notes(idle)),
             estimates=tuple(map(self._estimate, range(self.encoder.size))),
             tests=tuple(filter(None, map(self._test, range(len(self.tested))))),
             observations=rows.total(),
@@ -112,7 +113,7 @@ class _Tabulation:
         )
         return Effects(table, self.encoder, self.theta, self.findings.root * found.reach)
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, idle: Sequence[str]) -> Iterator[str]:
         found, names = self.found, self.encoder.names
         if found.plain.status == "separated":
             columns, tolerance = found.rows.columns, Settings().tolerance
@@ -125,6 +126,8 @@ class _Tabulation:
             yield wording.redundancy(names[at] for at in redundant)
         if found.has_few_cases:
             yield wording.few_cases(found.cases, len(found.independent) - 1)
+        if idle:
+            yield f"`per` is not used for {wording.named(idle)}: one unit has no fixed odds ratio."
 
     def _estimate(self, at: int) -> Estimate:
         found, findings, size = self.found, self.findings, self.sizes[at]
