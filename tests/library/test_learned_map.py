@@ -194,13 +194,17 @@ def test_thousands_of_levels(tmp_path):
     assert 0.7 < model.encoder.terms[0].scale < 1.3  # the effects' standard deviation is 1
 
 
-def test_two_values_have_the_same_smooth_terms_as_numbers_and_as_words(tmp_path):
+@pytest.mark.parametrize("seed", range(3))
+def test_two_values_give_the_same_model_as_numbers_and_as_words(tmp_path, seed):
     def probabilities(low, high):
-        frame = table(600)[0].assign(kind=lambda frame: np.where(frame.kind == "x", high, low))
+        frame = table(4000, seed)[0]
+        frame["d"] = np.where(frame.d > 0, high, low)
         study = Study(tmp_path, frame)
-        return train(spec_of(study, pairs=[["a", "kind"]]), study.rows).predict_proba(frame)
+        model = train(spec_of(study), study.rows)
+        assert any(isinstance(term, Boxes) for term in model.encoder.terms)
+        return model.predict_proba(frame)
 
-    assert probabilities("no", "yes") == pytest.approx(probabilities(2, 7), abs=1e-3)
+    assert probabilities("no", "yes") == pytest.approx(probabilities(2, 7), abs=1e-6)
 
 
 def test_beyond_the_training_range_nothing_changes(model):

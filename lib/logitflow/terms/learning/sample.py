@@ -11,6 +11,7 @@ from scipy import sparse
 
 from logitflow.core.arrays import Array
 from logitflow.data.observations import Observations
+from logitflow.data.variety import variety_of
 from logitflow.terms.base import Inputs
 
 MOST_ROWS = 40_000  # a taller table is sampled: more rows change the fit, but hardly the map
@@ -28,6 +29,7 @@ class Sample:
     units: Array  # each row's group, counted from 0; without groups, each row is its own
     is_grouped: bool
     offset: Array | None
+    order: list[str]  # in which the search takes the columns
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -68,17 +70,41 @@ class Sample:
         return max(float(actual / (scores @ residuals)), 1.0)
 
 
-def _fingerprints(rows: Observations, training: Array, classes: Array) -> Array:
-    def seen_only(codes: Array) -> Array:  # what is held out must not shift the codes
-        codes = codes[training]
-        return (np.bincount(codes) > 0).cumsum()[codes]
+def _seen_only(codes: Array) -> Array:
+    """Counted from 1, so that what is held out does not shift them."""
+    return (np.bincount(codes) > 0).cumsum()[codes]
+
+
+def _columns(inputs: Inputs, training: Array) -> Iterator[tuple[str, Array]]:
+    """Those with two values come last, by name and as 1 and 2, be they numbers or words."""
+    flags = {}
+    for name in inputs.numeric:
+        values = inputs.number(name)[training]
+        if not np.isnan(values).any() and variety_of(values) == "two_values":
+            flags[name] = (values > values.min() / 2 + values.max() / 2) + np.uint8(1)
+        else:
+            yield name, values
+    for name in inputs.categorical:
+        if (codes := _seen_only(inputs.category(name)[0][training])).max() == 2:
+            flags[name] = codes.astype(np.uint8)
+        else:
+            yield name, codes
+    yield from ((name, flags[name]) for name in sorted(flags))
+
+
+def _fingerprints(
+    inputs: Inputs, rows: Observations, training: Array, classes: Array
+) -> tuple[Array, list[str]]:
+    """A number for each row, and the order in which the columns went into it."""
+    order = []
 
     def parts() -> Iterator[Array]:
         yield classes
-        yield from (column[training] for column in rows.columns.numbers.T)
-        yield from map(seen_only, rows.columns.codes.T)
+        for name, values in _columns(inputs, training):
+            order.append(name)
+            yield values
         if rows.group is not None:
-            yield seen_only(rows.group)
+            yield _seen_only(rows.group[training])
         if rows.offset is not None:
             yield rows.offset[training]
         if rows.weight is not None:  # their unit must not matter
@@ -92,15 +118,15 @@ def _fingerprints(rows: Observations, training: Array, classes: Array) -> Array:
         for _ in range(2):
             mixed ^= mixed >> np.uint64(32)
             mixed *= _ODD
-    return mixed
+    return mixed, order
 
 
-def _in_rarer_class(rows: Observations, training: Array, counts: Array) -> Array:
+def _in_rarer_class(inputs: Inputs, rows: Observations, training: Array, counts: Array) -> Array:
     """Unlike `positive`, this does not depend on which class is called so."""
     positive = rows.positive[training]
     sizes = np.bincount(positive, counts, 2)
     if sizes[0] == sizes[1]:  # the rows' own values break the tie
-        lots = _fingerprints(rows, training, np.zeros(len(training))) >> np.uint64(48)
+        lots = _fingerprints(inputs, rows, training, np.zeros(len(training)))[0] >> np.uint64(48)
         sizes = np.bincount(positive, counts * lots, 2)
     return positive == bool(sizes.argmin())
 
@@ -118,8 +144,9 @@ def _thinned(counts: Array, positive: Array, most: int) -> Array:
 def draw_sample(inputs: Inputs, rows: Observations) -> Sample:
     all_counts = np.ones(len(rows)) if rows.count is None else rows.count.astype(float)
     training = np.flatnonzero(all_counts if rows.weight is None else all_counts * rows.weight)
-    classes = _in_rarer_class(rows, training, all_counts[training])
-    _, firsts, places = np.unique(_fingerprints(rows, training, classes), True, True)
+    classes = _in_rarer_class(inputs, rows, training, all_counts[training])
+    fingerprints, order = _fingerprints(inputs, rows, training, classes)
+    _, firsts, places = np.unique(fingerprints, True, True)
     at, counts = training[firsts], np.bincount(places, all_counts[training])
     most = min(MOST_ROWS, MOST_CELLS // max(1, len(inputs.numeric) + len(inputs.categorical)))
     if len(at) > most:
@@ -134,4 +161,6 @@ def draw_sample(inputs: Inputs, rows: Observations) -> Sample:
     assert weights is not None
     columns = Inputs(chosen.columns, inputs.numeric, inputs.categorical)
     is_grouped = chosen.group is not None
-    return Sample(columns, chosen.positive, weights, counts, units, is_grouped, chosen.offset)
+    return Sample(
+        columns, chosen.positive, weights, counts, units, is_grouped, chosen.offset, order
+    )

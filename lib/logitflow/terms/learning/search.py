@@ -34,8 +34,10 @@ def learn_map(
 ) -> list[AnyTerm]:
     """With `pairs`, those are the only interactions, and there are no boxes."""
     sample = draw_sample(inputs, rows)
-    features = [number_feature(name, sample) for name in inputs.numeric]
-    features += [category_feature(name, sample) for name in inputs.categorical]
+    features = [
+        (number_feature if name in inputs.numeric else category_feature)(name, sample)
+        for name in sample.order
+    ]
     fit = Evidence(sample)
     crowds = _own_effects(fit, features)
     luck = 0.0
@@ -52,7 +54,8 @@ def learn_map(
     variances = {at: crowd.variance for at, crowd in crowds.items() if crowd.gain > SIGNAL}
     weights = rows.weights()
     levels = {name: seen_levels(name, inputs, weights) for name in inputs.categorical}
-    terms = _own_terms(features, levels, parts, variances)
+    own = dict(zip(sample.order, _own_terms(features, levels, parts, variances), strict=True))
+    terms = [own[name] for name in (*inputs.numeric, *inputs.categorical)]
     terms += [_pair_term(features, part) for part in parts if part.kind == Kind.PAIR]
     return terms + _box_terms(boxes)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.core.lookup import look_up
-from logitflow.terms.axes import Knots
+from logitflow.terms.axes import Levels
 from logitflow.terms.learning.evidence import (
     VARIANCES,
     WORTHWHILE,
@@ -44,7 +44,7 @@ def own_parts(at: int, feature: Feature) -> list[Part]:
     """A line and a broad curve for a number, and an effect for each level or gap."""
     if not feature.shapes.size:
         return []
-    if not isinstance(feature.axis, Knots):
+    if isinstance(feature.axis, Levels) and len(feature.axis.levels) > 2:
         return [Part(Kind.LEVELS, (at,), [np.eye(feature.places[0].max() + 1)])]
     flags = np.eye(feature.axis.size)[:, feature.mass > 0]
     if feature.line is None:  # centred, so that a gap unseen in training has the average effect
