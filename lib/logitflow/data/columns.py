@@ -62,6 +62,12 @@ class Coder:
                     counts[spelling] += int(count)
         return counts
 
+    def odd_spellings(self) -> list[str]:
+        """Those that differ from their level in more than letter case and the blanks around them,
+        as by a line break, a doubled blank or a no-break space."""
+        trimmed = ((each.strip(" "), key) for each, key in self._key_of.items())
+        return sorted({each for each, key in trimmed if each.casefold() != key})
+
     def finish(self, keep_case: bool = False) -> tuple[Array, list[str]]:
         """The codes of all rows, and the sorted levels, each in its most common spelling."""
         key_of = self._key_of

@@ -8,7 +8,7 @@ from logitflow.core.arrays import Array
 from logitflow.data import held_out
 from logitflow.data.column_names import Hint, hint
 from logitflow.data.cutoff import Cutoff
-from logitflow.data.description import ColumnRole, Description, Role
+from logitflow.data.description import CategoryFeature, ColumnRole, Description, NumberFeature, Role
 from logitflow.data.formula_columns import fitted_terms, require_defined
 from logitflow.data.groups import count_groups, find_groups
 from logitflow.data.identifiers import Levels
@@ -19,7 +19,7 @@ from logitflow.data.multipliers import ask_about_count, ask_about_frequencies, a
 from logitflow.data.observations import Observations
 from logitflow.data.profile import profile_of
 from logitflow.data.roles import Plan, Roles, plan_roles
-from logitflow.data.scanning import scan_table, with_labels_from_file
+from logitflow.data.scanning import Scan, scan_table, with_labels_from_file
 from logitflow.data.screening import describe_features
 from logitflow.data.settling import Settled, settle
 from logitflow.data.spec import OFF, DataSpec
@@ -28,6 +28,7 @@ from logitflow.data.suspects import Reason
 from logitflow.data.trials import ask_about_trials, by_outcome, trial_labelling, with_batches
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
+from logitflow.tables.cells import level_key
 from logitflow.tables.numbers import LateText
 from logitflow.tables.table import Table
 
@@ -83,6 +84,15 @@ def _columns(table: Table, roles: Roles) -> list[ColumnRole]:
         ColumnRole(name, "number" if name in numeric else "text", role_of.get(name, "unused"))
         for name in table.columns
     ]
+
+
+def _spellings(scan: Scan, features: list[NumberFeature | CategoryFeature]) -> dict[str, list[str]]:
+    found = {}
+    for each in features:
+        if isinstance(each, CategoryFeature) and (odd := scan.spellings.get(each.name)):
+            trained = set(map(level_key, each.levels))
+            found[each.name] = [spelling for spelling in odd if level_key(spelling) in trained]
+    return found
 
 
 def _ask_about_multipliers(plan: Plan, settled: Settled, labels: Array, spec: DataSpec) -> None:
@@ -176,6 +186,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
         rows=train.total(),
         class_counts=held_out.class_counts(train),
         levels=train.columns.levels,
+        spellings=_spellings(scan, features),
         features=features,
         profile=profile_of(train, bool(roles.trials), lost_gaps),
         test=parts.about,

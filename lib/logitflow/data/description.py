@@ -81,6 +81,7 @@ class Description:
     rows: int  # the observations to train on
     class_counts: ClassCounts
     levels: list[list[str]]  # what the codes of each category column stand for
+    spellings: dict[str, list[str]]  # of training levels, where they are odd: `New  York`
     features: list[NumberFeature | CategoryFeature]  # the numbers first
     profile: Profile | None  # None for a handful of rows
     test: HeldOut | None

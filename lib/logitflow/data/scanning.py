@@ -1,7 +1,7 @@
 """One pass over a table, from its cells to arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Scan:
     label_levels: list[str]
     keys: dict[str, Key]  # the id, the group, and the columns that may prove to be either
     successes: Array | None = None  # with `trials`; the labels are then each row's commoner outcome
+    spellings: dict[str, list[str]] = field(default_factory=dict)  # each category's odd ones
 
 
 def _are_whole(values: Array, most: Array | int = limits.OBSERVATIONS) -> Array:
@@ -142,7 +143,8 @@ def scan_table(
         raise InputError(
             f"{table.path}: the counts add up to more than the limit of {limits.OBSERVATIONS:,}."
         )
-    return Scan(rows, levels, keys, successes)
+    spellings = {name: coders[name].odd_spellings() for name in roles.categorical}
+    return Scan(rows, levels, keys, successes, spellings)
 
 
 def with_labels_from_file(scan: Scan, own_id: str | None, spec: DataSpec) -> tuple[Scan, str]:
@@ -169,4 +171,5 @@ def with_labels_from_file(scan: Scan, own_id: str | None, spec: DataSpec) -> tup
                 f"{path} and {spec.path} differ in `{id_name}` at data row {row}. "
                 "Sort both the same way."
             )
-    return Scan(replace(scan.rows, label=labels.rows.label), labels.label_levels, scan.keys), name
+    rows = replace(scan.rows, label=labels.rows.label)
+    return replace(scan, rows=rows, label_levels=labels.label_levels), name

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from logitflow.core.arrays import Array
+from logitflow.core.arrays import RUN, Array
 from logitflow.core.sigmoid import sigmoid
 from logitflow.data.columns import Coder, Columns, gather
 from logitflow.models.contributions import Explainer
 from logitflow.models.saved import SavedModel
 from logitflow.names import counted
+from logitflow.runtime import parallel_map, slices
 from logitflow.tables.source import Batch
 from logitflow.tables.table import Table
 from logitflow.terms.base import Oddity, Remark
@@ -92,6 +93,24 @@ def _notes(
     return oddities, notes
 
 
+def _scored(saved: SavedModel, theta: Array, columns: Columns, offset: Array | None) -> list[Array]:
+    """The log odds, probabilities, oddities and notes, in runs of rows that stay in the cache."""
+
+    def score(rows: slice) -> tuple[Array, ...]:
+        part, added = columns[rows], None if offset is None else offset[rows]
+        log_odds = saved.encoder.log_odds(theta, part)
+        if added is not None:
+            log_odds += added
+        probability = sigmoid(log_odds)
+        return log_odds, probability, *_notes(saved, part, added, probability)
+
+    # Each run looks every level up again.
+    size = max(RUN, 100 * max(map(len, columns.levels), default=0))
+    return list(
+        map(np.concatenate, zip(*parallel_map(score, slices(len(columns), size)), strict=True))
+    )
+
+
 def score_table(
     saved: SavedModel, theta: Array, table: Table, explain: bool, watch: Watcher | None = None
 ) -> Iterator[Scores]:
@@ -111,19 +130,17 @@ def score_table(
             coder.add(table.column(batch, name))
         # Each spelling stays apart here. The model knows whether letter case matters.
         columns = gather(table.numbers(batch, numeric), coders, [True] * len(coders))
-        log_odds = encoder.log_odds(theta, columns)
         offset = table.numbers(batch, [offset_name])[:, 0] if offset_name else None
-        if offset is not None:
-            log_odds += offset
+        log_odds, probability, oddities, notes = _scored(saved, theta, columns, offset)
         if watch:
             watch(batch, columns, log_odds)
-        probability = sigmoid(log_odds)
         yield Scores(
             np.arange(first, first + len(columns)),
             batch.lines,
             log_odds,
             probability,
-            *_notes(saved, columns, offset, probability),
+            oddities,
+            notes,
             np.array(table.column(batch, id_name).text(), object) if id_name else None,
             explainer.table(columns, log_odds, offset) if explainer else {},
         )

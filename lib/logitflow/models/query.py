@@ -1,6 +1,7 @@
 """A model as one SELECT."""
 
 import re
+from dataclasses import replace
 
 from logitflow import limits
 from logitflow.errors import InputError
@@ -27,7 +28,11 @@ def taken_names(saved: SavedModel) -> set[str]:
 
 
 def _log_odds(saved: SavedModel) -> list[sql.Part]:
-    encoder, vocabulary = saved.encoder, saved.encoder.vocabulary
+    encoder = saved.encoder
+    vocabulary = {
+        name: replace(words, odd_spellings=saved.spellings.get(name, ()))
+        for name, words in encoder.vocabulary.items()
+    }
     parts = [sql.Part("intercept", sql.double(sql.real(saved.theta[0])))]
     for term, first in zip(encoder.terms, encoder.firsts, strict=False):
         if term.width or term.categorical:
@@ -63,4 +68,4 @@ def select(saved: SavedModel, table: str, added: str) -> str:
         f"{probability} AS {sql.identifier(added)}",
     ]
     body = sql.indented("\n".join(lines))
-    return f"SELECT\n{body}\nFROM {_table(table)} AS {sql.ALIAS}\n"
+    return sql.finished(f"SELECT\n{body}\nFROM {_table(table)} AS {sql.ALIAS}\n")

@@ -51,6 +51,7 @@ class SavedModel(Common, frozen=True, kw_only=True):
     means: list[float] | None = None  # of each term in training. Format 1 did not keep them
     offset: str | None = None  # the column that is added to the log odds as it stands
     trials: str | None = None  # if there is one, the label's column counts successes out of it
+    spellings: dict[str, list[str]] = {}  # of levels, which SQL's lower and trim would not tidy
     # Scoring needs none of these four. They serve to judge new rows.
     count: str | None = None
     weight: str | None = None

@@ -88,6 +88,7 @@ def train(
         trials=data.column_for("trials"),
         count=data.column_for("count"),
         weight=data.column_for("weight"),
+        spellings=data.spellings,
         positives=data.positives,
         profile=data.profile,
         headerless_columns=None if data.has_header else [each.name for each in data.columns],

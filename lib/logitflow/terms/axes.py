@@ -19,7 +19,7 @@ Finite = Annotated[float, Meta(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 MOST_KNOTS = 254  # so that a node fits a byte
 
 
-class Knots(Record, frozen=True, tag_field="kind", tag="knots"):
+class Knots(Record, frozen=True, tag_field="kind", tag="knots", dict=True):
     """A node at each knot of a number, and one for its gaps. Beyond the ends, nothing changes."""
 
     column: str
@@ -57,13 +57,23 @@ class Knots(Record, frozen=True, tag_field="kind", tag="knots"):
         ]
         return case([(is_gap(self.column), results[-1]), *arms], results[-2])
 
+    @cached_property
+    def _stretches(self) -> tuple[Array, Array, Array]:
+        """The cuts just below the knots, and each node's start and length, all halved."""
+        knots = np.array(self.knots) / 2
+        lengths = np.r_[np.diff(knots), np.inf, np.inf]
+        return np.nextafter(knots[1:], -np.inf), np.r_[knots, 0.0], lengths
+
     def between(self, inputs: Inputs) -> tuple[Array, Array | None]:
         """Each row's node at or below it, and how far it is on the way to the next, if any is."""
-        halves, knots = inputs.contiguous(self.column) / 2, np.array(self.knots) / 2  # no overflow
-        nodes = _passed(halves, np.nextafter(knots[1:], -np.inf), self.size - 1)
-        starts, lengths = np.r_[knots, 0.0], np.r_[np.diff(knots), np.inf, np.inf]
+        halves = inputs.contiguous(self.column) * 0.5  # no difference of these overflows
+        cuts, starts, lengths = self._stretches
+        nodes = _passed(halves, cuts, self.size - 1)
+        at = nodes.astype(np.intp)
         with np.errstate(invalid="ignore", over="ignore"):
-            fractions = np.fmax((halves - starts.take(nodes)) / lengths.take(nodes), 0.0)
+            halves -= starts.take(at, mode="clip")  # which is faster than checking
+            halves /= lengths.take(at, mode="clip")
+        fractions = np.fmax(halves, 0.0, out=halves)
         return nodes, fractions if fractions.any() else None
 
 

@@ -118,7 +118,7 @@ class Category(Term, frozen=True, tag="category"):
         return [Words(self.column, self.keep_case, [self.reference, *self.levels])]
 
     def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
-        words, effects = self.words[0], np.r_[0.0, theta]
+        words, effects = vocabulary[self.column], np.r_[0.0, theta]
         average = "NULL" if self.shares is None else real((effects * self.shares).sum())
         results = dict(zip(words.levels, map(real, effects), strict=True))
         yield Part(self.column, words.choose(results, average))

@@ -240,14 +240,15 @@ class Interaction(Term, frozen=True, tag="interaction"):
             *seen, unseen = (chosen(each, categories[1:]) for each in table)
             return categories[0].choose(dict(zip(categories[0].levels, seen, strict=True)), unseen)
 
+        words = [vocabulary[name] for name in self.categorical]
         tables = np.moveaxis(self.table(np.array(theta)), -1, 0)
         if not self.numbers:
-            yield Part(self.title, chosen(tables[0], self.words))
+            yield Part(self.title, chosen(tables[0], words))
             return
         columns = zip(self.numbers.names, self.numbers.sql_columns(), tables, strict=True)
         for name, column, table in columns:
             by = " and ".join(self.categorical)
-            yield Part(f"{name}, by {by}", f"{chosen(table, self.words)} * {column}")
+            yield Part(f"{name}, by {by}", f"{chosen(table, words)} * {column}")
 
     def sql_unscored(self) -> Iterator[str]:
         return self.numbers.sql_unscored() if self.numbers else iter(())

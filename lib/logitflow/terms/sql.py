@@ -1,22 +1,24 @@
 """The pieces of SQL that terms are written in. One text serves SQLite, DuckDB and PostgreSQL."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from textwrap import indent
+from functools import cached_property
 
 from logitflow import limits
 from logitflow.names import shorten
 from logitflow.tables.cells import level_key
 
 ALIAS = "t"
+_QUOTED_BREAK = "\0"  # stands for a line break within quotes, which must not be indented
 MOST_ADDED = 50  # in one chain: SQLite and DuckDB refuse an expression that is 1,000 deep
 # How a database may spell the same two answers, once it has stored them as booleans.
 _BOOLEANS = (
-    {"true": ["1"], "false": ["0"]},
-    {"1": ["true"], "0": ["false"]},
-    {"yes": ["true"], "no": ["false"]},
-    {"t": ["true"], "f": ["false"]},
+    {"true": "1", "false": "0"},
+    {"1": "true", "0": "false"},
+    {"yes": "true", "no": "false"},
+    {"t": "true", "f": "false"},
 )
 
 
@@ -28,12 +30,21 @@ class Part:
     expression: str
 
 
+def _quoted(value: str, quote: str) -> str:
+    value = value.replace("\0", "\\x00")  # no query can hold one
+    return quote + value.replace(quote, 2 * quote).replace("\n", _QUOTED_BREAK) + quote
+
+
+def finished(query: str) -> str:
+    return query.replace(_QUOTED_BREAK, "\n")
+
+
 def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    return _quoted(name, '"')
 
 
 def text(value: str) -> str:
-    return "'" + value.replace("'", "''") + "'"
+    return _quoted(value, "'")
 
 
 def real(value: float) -> str:
@@ -59,7 +70,7 @@ def comment(words: str) -> str:
 
 
 def indented(lines: str) -> str:
-    return indent(lines, "  ")
+    return "  " + lines.replace("\n", "\n  ")
 
 
 def case(arms: Iterable[tuple[str, str]], otherwise: str, subject: str = "") -> str:
@@ -114,31 +125,38 @@ class Words:
     column: str
     keep_case: bool
     levels: Sequence[str]  # all that the model knows of
+    odd_spellings: Sequence[str] = ()  # of these in training, which `key` would not tidy
 
     @property
     def key(self) -> str:
         trimmed = f"trim(coalesce(CAST({column(self.column)} AS TEXT), ''))"
         return trimmed if self.keep_case else f"lower({trimmed})"
 
+    @cached_property
+    def _other_forms(self) -> dict[str, list[str]]:
+        """By each level's key."""
+        forms, keys = defaultdict(list), {level_key(each, self.keep_case) for each in self.levels}
+        for spelling in self.odd_spellings:
+            forms[level_key(spelling, self.keep_case)].append(spelling)
+        for key in filter(re.compile("-?[0-9]+").fullmatch, keys):
+            forms[key] += [f"{key}.0", f"{key}.00"]  # stored as a float or a decimal
+        for pair in _BOOLEANS:
+            if keys - {""} <= pair.keys():
+                for key, form in pair.items():
+                    forms[key].append(form)
+        return forms
+
     def spellings(self, level: str) -> list[str]:
         """The values of `key` that stand for a level."""
         key = level_key(level, self.keep_case)
-        forms = [level]
-        if re.fullmatch("-?[0-9]+", key):
-            forms += [f"{key}.0", f"{key}.00"]  # stored as a float or a decimal
-        if len(self.levels) <= 3:
-            answers = {level_key(each, self.keep_case) for each in self.levels} - {""}
-            forms += [
-                form for pair in _BOOLEANS if answers <= pair.keys() for form in pair.get(key, [])
-            ]
+        forms = [level, *self._other_forms.get(key, [])]
         if self.keep_case:
-            return list(map(text, forms))
-        if level.isascii():
-            return [text(form.lower()) for form in forms]
-        # Each database lowers other letters in its own way, and SQLite not at all.
-        forms += [level.lower(), level.upper(), level.capitalize(), level.title()]
-        distinct = {form.encode().lower(): form for form in forms if level_key(form) == key}
-        return [f"lower({text(form)})" for form in distinct.values()]
+            return list(map(text, dict.fromkeys(forms)))
+        if not level.isascii():  # SQLite lowers no other letters, and the rest do not all agree
+            cased = [level.lower(), level.upper(), level.capitalize(), level.title()]
+            forms += [form for form in cased if level_key(form) == key]
+        lowered = dict.fromkeys(form.encode().lower().decode() for form in forms)
+        return [text(form) if form.isascii() else f"lower({text(form)})" for form in lowered]
 
     def among(self, levels: Iterable[str]) -> str:
         spellings = [each for level in levels for each in self.spellings(level)]
