@@ -1,6 +1,7 @@
 """A table's way to a model and its folds, through the library and without Snakemake."""
 
 import numpy as np
+import pandas as pd
 
 from logitflow.data.dataset import load_dataset
 from logitflow.data.spec import DataSpec
@@ -49,3 +50,11 @@ class Study:
 
 def draw(rng, log_odds):
     return (rng.logistic(size=len(log_odds)) < np.asarray(log_odds)).astype(int)
+
+
+def arithmetic_table():
+    """Made by arithmetic, so that R can make the same."""
+    i = np.arange(1, 241)
+    a, g, h = i * 37 % 101 / 10 + 1, np.array([*"pqr"])[i % 3], np.array([*"uv"])[i // 7 % 2]
+    y = (i * i * 7 + i * 3) % 11 < 2 + a / 2 + 2 * (g == "q") * (h == "v")
+    return pd.DataFrame({"a": a, "b": i * 53 % 89 + 20.5, "g": g, "h": h, "y": y.astype(int)})

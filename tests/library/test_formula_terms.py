@@ -16,19 +16,11 @@ from logitflow import Classifier, InputError, load_model
 from logitflow.figures import boundary
 from logitflow.figures.points import Points
 from logitflow.terms.splines import learn_spline
-from modelling import Study
-
-
-def table():
-    """Made by arithmetic, so that R can make the same."""
-    i = np.arange(1, 241)
-    a, g, h = i * 37 % 101 / 10 + 1, np.array([*"pqr"])[i % 3], np.array([*"uv"])[i // 7 % 2]
-    y = (i * i * 7 + i * 3) % 11 < 2 + a / 2 + 2 * (g == "q") * (h == "v")
-    return pd.DataFrame({"a": a, "b": i * 53 % 89 + 20.5, "g": g, "h": h, "y": y.astype(int)})
+from modelling import Study, arithmetic_table
 
 
 def fitted(formula, frame=None, lam=0, **keys):
-    frame = table() if frame is None else frame
+    frame = arithmetic_table() if frame is None else frame
     return Classifier(formula=formula, lam=lam, **keys).fit(frame.drop(columns="y"), frame.y).model_
 
 
@@ -77,7 +69,7 @@ def test_splines_span_the_natural_ones_and_counts_are_repeats(seed, df, unit):
     ],
 )
 def test_categories_are_coded_as_in_r(tmp_path, formula, rs):
-    frame = table()
+    frame = arithmetic_table()
     encoded = Study(tmp_path, frame, standardize=False, formula=formula).encoded
     assert encoded.encoder.names[1:] == rs.split()
     parts = frame[["a"]].join(pd.get_dummies(frame[["g", "h"]], prefix_sep="=", dtype=float))
@@ -101,8 +93,10 @@ FORMULAS = st.lists(st.lists(FACTORS, min_size=1, max_size=3).map(":".join), min
 
 @given(FORMULAS.map(" + ".join))
 def test_standardize_does_not_change_what_can_be_fitted(tmp_path_factory, formula):
-    study = Study(tmp_path_factory.getbasetemp(), table(), formula=formula)
-    raw = Study(tmp_path_factory.getbasetemp(), table(), standardize=False, formula=formula)
+    study = Study(tmp_path_factory.getbasetemp(), arithmetic_table(), formula=formula)
+    raw = Study(
+        tmp_path_factory.getbasetemp(), arithmetic_table(), standardize=False, formula=formula
+    )
     ours, theirs = study.encoded.design.dense(), raw.encoded.design.dense()
     theirs /= np.abs(theirs).max(axis=0)
     for one, other in ((ours, theirs), (theirs, ours)):
@@ -114,7 +108,7 @@ def test_standardize_does_not_change_what_can_be_fitted(tmp_path_factory, formul
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
 def test_a_penalty_acts_on_products_of_standardised_columns(l1_ratio):
-    frame = table()
+    frame = arithmetic_table()
     a, b = ((x - x.mean()) / x.std(ddof=0) for x in (frame.a, np.log(frame.b)))
     v = frame.h == "v"
     peer = LogisticRegression(C=1 / 2, l1_ratio=l1_ratio, solver="saga", tol=1e-10, max_iter=9999)
@@ -124,7 +118,7 @@ def test_a_penalty_acts_on_products_of_standardised_columns(l1_ratio):
 
 
 def test_each_fold_learns_its_own_knots_fills_and_levels(tmp_path):
-    frame = table()
+    frame = arithmetic_table()
     frame.loc[::9, "b"], frame.loc[5, "g"] = np.nan, "rare"
     formula = "spline(a, 3) + log(b) * g"
     study = Study(tmp_path, frame, formula=formula)
@@ -140,7 +134,7 @@ def test_each_fold_learns_its_own_knots_fills_and_levels(tmp_path):
 
 
 def test_rows_unlike_the_training_rows():
-    frame = table().query("not (g == 'r' and h == 'v')")
+    frame = arithmetic_table().query("not (g == 'r' and h == 'v')")
     model = fitted("log(a) * g + g * h", frame, lam=1)
     new = pd.DataFrame(
         {"a": [2, 2, 2, 2, 0, np.nan, 2], "g": [*"pqrspp", "r"], "h": [*"uuuuuu", "v"]}
@@ -158,13 +152,13 @@ def test_rows_unlike_the_training_rows():
 
 
 def test_explaining_a_product_without_its_parts():
-    scored = fitted("a:b:g").score(table(), explain=True)
+    scored = fitted("a:b:g").score(arithmetic_table(), explain=True)
     assert set(scored.term_1) | set(scored.term_2) | set(scored.term_3) == {"a", "b", "g"}
     np.testing.assert_allclose(scored.baseline + 3 * scored.contribution_1, scored.log_odds)
 
 
 def test_only_the_named_columns_are_read(tmp_path):
-    frame = table().assign(b=np.nan, k=np.arange(240) % 4)
+    frame = arithmetic_table().assign(b=np.nan, k=np.arange(240) % 4)
     for formula in ("a + factor(k)", ". - b - g - h - k + factor(k)"):
         study = Study(tmp_path, frame, missing=None, formula=formula)
         assert len(study.rows) == 240
@@ -172,7 +166,7 @@ def test_only_the_named_columns_are_read(tmp_path):
 
 
 def test_a_dot_leaves_out_the_label_and_identifiers():
-    frame = table().assign(customer_id=np.arange(240))
+    frame = arithmetic_table().assign(customer_id=np.arange(240))
     with pytest.warns(UserWarning, match="Left out `customer_id`"):
         model = Classifier(formula="y ~ . * h").fit(frame, frame.y).model_
     assert model.features == ["a", "b", "g", "h"]
@@ -198,23 +192,27 @@ def test_references():
     ],
 )
 def test_refusals(tmp_path, formula, message):
-    frame = table().assign(zero=1.0 * (np.arange(240) != 7), minus=lambda made: 2 * made.zero - 1)
+    frame = arithmetic_table().assign(
+        zero=1.0 * (np.arange(240) != 7), minus=lambda made: 2 * made.zero - 1
+    )
     with pytest.raises(InputError, match=message):
         Study(tmp_path, frame, standardize=False, formula=formula)
 
 
 def test_a_test_row_without_a_log_is_refused(tmp_path):
-    table()[:9].assign(a=[1.5, 2.5, -3, *range(4, 10)]).to_csv(tmp_path / "test.csv", index=False)
+    arithmetic_table()[:9].assign(a=[1.5, 2.5, -3, *range(4, 10)]).to_csv(
+        tmp_path / "test.csv", index=False
+    )
     with pytest.raises(InputError, match=r"test\.csv, data row 3: `a` is -3"):
-        Study(tmp_path, table(), formula="log(a)", test_file=str(tmp_path / "test.csv"))
+        Study(tmp_path, arithmetic_table(), formula="log(a)", test_file=str(tmp_path / "test.csv"))
 
 
 def test_a_saved_model_is_data_and_needs_no_parser(tmp_path):
     model, path = fitted("spline(log(a), 3) * h + g:sqrt(b)"), tmp_path / "model.json"
     model.save(path)
-    table().to_csv(tmp_path / "new.csv", index=False)
+    arithmetic_table().to_csv(tmp_path / "new.csv", index=False)
     np.testing.assert_array_equal(
-        load_model(path).predict_proba(table()), model.predict_proba(table())
+        load_model(path).predict_proba(arithmetic_table()), model.predict_proba(arithmetic_table())
     )
     environment = os.environ | {"PYTHONPATH": str(ROOT / "lib"), "PYTHONPROFILEIMPORTTIME": "1"}
     run = command("logitflow", "predict", path, tmp_path / "new.csv", env=environment)
@@ -226,7 +224,7 @@ def test_a_saved_model_is_data_and_needs_no_parser(tmp_path):
 
 
 def test_no_boundary_is_drawn_where_a_log_ends(tmp_path):
-    frame = table().assign(a=lambda made: made.a - 0.9, y=lambda made: 1 - made.y)
+    frame = arithmetic_table().assign(a=lambda made: made.a - 0.9, y=lambda made: 1 - made.y)
     study = Study(tmp_path, frame, formula="log(a) + log(b)")
     model, axes = study.model(), Figure().subplots()
     legend = boundary._plane(axes, Points("d", study.rows, study.data), [model], 1.0)

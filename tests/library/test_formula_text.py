@@ -29,6 +29,7 @@ def expanded(text, others=("a", "b", "c")):
         ("a +\n  + b", "a b"),
         ("`body mass` : log(`a (kg)`) + `~`", "~ body mass:log(a (kg))"),
         ("Sepal.Length + größe + sqrt(class)", "Sepal.Length größe sqrt(class)"),
+        ("log(a\u0302ge)\u00a0+ आयु", "log(a\u0302ge) आयु"),
         ("LOG (a) + log( a )", "log(a)"),
         ("poly(a, 2, raw = TRUE) + poly(a, degree=2) + poly(b, 1)", "poly(a, 2) b"),
         ("splines::ns(a, df = 4) + spline(a,4)", "spline(a, 4)"),

@@ -6,7 +6,10 @@ import pytest
 from helpers import ROOT, Project, differences, points
 from logitflow.pipeline import config
 
-AGGREGATES = set(config.AGGREGATES) - {"comparison.csv"}  # no two entries here share a table
+AGGREGATES = set(config.AGGREGATES) - {
+    "comparison.csv",
+    "nested.csv",
+}  # no two entries here share a table
 
 
 def configure(project, lambdas=(1,), first=None, **settings):

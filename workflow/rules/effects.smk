@@ -49,3 +49,25 @@ rule plot_effects:
         code=code_digest("plot_effects"),
     run:
         pipeline.run("plot_effects", input, output, params, wildcards, log, threads)
+
+
+rule nested:
+    """A test of each model against those of its table that are special cases of it."""
+    input:
+        rows=pipeline.each(rules.load.output.rows, when="nested"),
+        data=pipeline.each(rules.load.output.data, when="nested"),
+        X=pipeline.each(rules.features.output.X, when="nested"),  # says how much memory it needs
+    output:
+        table=RESULTS / "nested.csv",
+        tests=WORK / ".nested.json",
+    log:
+        LOGS / "nested.log",
+    threads: threads_for
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        settings=pipeline.settings("nestings"),
+        code=code_digest("nested"),
+    run:
+        pipeline.run("nested", input, output, params, wildcards, log, threads)

@@ -31,6 +31,7 @@ checkpoint checks:
         validations=pipeline.each(rules.validate.output.validation, when="folds"),
         selection=pipeline.each(rules.select.output.selection, when="folds"),
         pairing=pipeline.each(rules.compare.output.pairing, when="compared"),
+        nested=pipeline.each(rules.nested.output.tests, when="nested"),
         baseline=lambda _: pipeline.given([pipeline.config.baseline]),
     output:
         checks=RESULTS / "checks.json",
@@ -77,6 +78,7 @@ rule report_page:
         selection=pipeline.each(rules.select.output.selection, when="folds"),
         checks=rules.checks.output.checks,
         pairing=pipeline.each(rules.compare.output.pairing, when="compared"),
+        nested=pipeline.each(rules.nested.output.tests, when="nested"),
         thresholds=pipeline.each(rules.held_out.output.thresholds, when="folds"),
         rankings=pipeline.each(rules.importance.output.ranking, when="held_out"),
         effects=pipeline.each(rules.effects.output.record, when="effects"),

@@ -40,6 +40,7 @@ DATASET_FILES = pipeline.together(
     pipeline.each(*rules.importance.output, when="held_out"),
     pipeline.each(*rules.curves.output, when="curves"),
     pipeline.each(*rules.effects.output, when="effects"),
+    pipeline.each(*rules.nested.output, when="nested"),
     ALL_FIGURES,
 )
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from logitflow.data.observations import Observations
@@ -32,7 +31,6 @@ def _about_formula() -> Iterator[None]:
         raise InputError(f"`formula` {error}") from None
 
 
-@lru_cache
 def read_formula(text: str) -> "Formula":
     from logitflow.formula.parsing import parse  # slow to load, and most runs do without it
 

@@ -1,5 +1,7 @@
 """One name or function call of a formula, as a `Factor`."""
 
+import re
+
 from formulaic.parser.algos import tokenize
 from formulaic.parser.types import Token
 
@@ -7,7 +9,8 @@ from logitflow.errors import InputError
 from logitflow.formula.factors import MOST_DEGREE, AsCategory, Factor
 from logitflow.names import shorten
 
-ADD_A_COLUMN = "Add the result to the table as a column."
+_IN_NAMES = re.compile(r"[.\w]|[^\x00-\x7f]")  # `\w` lacks accents that are characters of their own
+_ADD_A_COLUMN = "Add the result to the table as a column."
 _SPLINE = "Use `spline(a, 4)`."
 _LOG = "Use `log(a)`, which differs only in its unit."
 # For what R and statsmodels have.
@@ -28,13 +31,17 @@ _INSTEAD = {
 }
 
 
+def tokens_of(text: str) -> list[Token]:
+    return list(tokenize(text, _IN_NAMES))
+
+
 def _refusal(token: Token, problem: str) -> InputError:
     return InputError(f"has `{shorten(token.token, 60)}`, but {problem}")
 
 
 def _arguments(text: str) -> list[list[Token]]:
     arguments: list[list[Token]] = [[]]
-    for token in tokenize(text):
+    for token in tokens_of(text):
         if token.kind is Token.Kind.OPERATOR and token.token == ",":
             arguments.append([])
         else:
@@ -64,7 +71,7 @@ def read_factor(token: Token) -> Factor:
         raise _refusal(token, "that is no column's name. Put an unusual name in backquotes.")
     name = {"ns": "spline", "as.factor": "factor"}.get(written.lower(), written.lower())
     if name not in ("log", "sqrt", "poly", "spline", "factor"):
-        advice = _INSTEAD.get(name, f"{ADD_A_COLUMN} If this is its name, put it in backquotes.")
+        advice = _INSTEAD.get(name, f"{_ADD_A_COLUMN} If this is its name, put it in backquotes.")
         raise _refusal(token, f"the only functions are log, sqrt, poly and spline. {advice}")
     first, *others = _arguments(rest[:-1])
     if len(first) != 1:
@@ -75,7 +82,7 @@ def read_factor(token: Token) -> Factor:
         )
     is_basis = name in ("poly", "spline")
     if first[0].kind is Token.Kind.PYTHON and not is_basis:
-        raise _refusal(token, f"`{written}` cannot take a function. {ADD_A_COLUMN}")
+        raise _refusal(token, f"`{written}` cannot take a function. {_ADD_A_COLUMN}")
     inner = read_factor(first[0])
     options = ["".join(each.token for each in argument) for argument in others]
     if options and not is_basis:

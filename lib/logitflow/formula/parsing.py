@@ -7,16 +7,16 @@ runs Python. Messages go on from the word "formula": "has `a^2`, but …".
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TypeAlias
 
 from formulaic.errors import FormulaParsingError
 from formulaic.parser import DefaultFormulaParser
-from formulaic.parser.algos import tokenize
 from formulaic.parser.types import ASTNode, Token
 
 from logitflow import limits
 from logitflow.errors import InputError
-from logitflow.formula.calls import read_factor
+from logitflow.formula.calls import read_factor, tokens_of
 from logitflow.formula.factors import Factor, FormulaTerm
 from logitflow.names import shorten
 
@@ -148,7 +148,7 @@ def _response(tokens: list[Token]) -> str | None:
 def _tokens(text: str) -> list[Token]:
     """With one token for each operator: formulaic leaves a run of them, such as `~ -`, whole."""
     tokens = []
-    for token in tokenize(_IDLE.sub(r"\1", text)):
+    for token in tokens_of(_IDLE.sub(r"\1", text)):
         if token.kind is not Token.Kind.OPERATOR:
             tokens.append(token)
             continue
@@ -179,6 +179,7 @@ def _parse(text: str) -> Formula:
     return formula
 
 
+@lru_cache
 def parse(text: str) -> Formula:
     """Refuses all that can be judged without the table."""
     try:

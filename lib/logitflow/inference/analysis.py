@@ -78,11 +78,11 @@ class Analysis:
                 part = by_ratios(fit, own, sizes[fit.columns] * fit.finite, self.firth)
             findings.fill(part, np.flatnonzero(fit.finite), fit.columns[fit.finite], due)
         for at in np.flatnonzero(diverging & (not is_needed(self.rows))):
-            findings.statistics[at] = statistic = self._deviance_without(subjects[at])
+            findings.statistics[at] = statistic = self.deviance_without(subjects[at])
             findings.joint_p_values[at] = chdtrc(len(subjects[at]), statistic)
         return findings
 
-    def _deviance_without(self, positions: Array) -> float:
+    def deviance_without(self, positions: Array) -> float:
         """The likelihood has a highest value to approach, even where θ has no limit."""
         fewer = with_columns(self.objective, np.setdiff1d(self.independent, positions))
         refit = minimise(fewer, Settings(explain=False))

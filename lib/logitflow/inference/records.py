@@ -7,6 +7,7 @@ from logitflow.records import Record
 
 # Where an interval and a p-value come from.
 Method = Literal["profile", "wald", "firth", "robust", "jackknife"]
+TestMethod = Literal["likelihood ratio", "firth", "robust", "jackknife"]
 
 
 class Estimate(Record, frozen=True, kw_only=True):
@@ -45,8 +46,20 @@ class JointTest(Record, frozen=True, kw_only=True):
     df: int
     statistic: float | None = None  # χ²
     p_value: float | None = None
-    method: Literal["likelihood ratio", "firth", "robust", "jackknife"] | None = None
+    method: TestMethod | None = None
     note: str | None = None
+
+
+class NestedTest(Record, frozen=True):
+    """A row of nested.csv: is all that `dataset` adds to the model of `versus` 0?"""
+
+    dataset: str
+    versus: str
+    df: int | None = None
+    statistic: float | None = None  # χ²
+    p_value: float | None = None
+    method: TestMethod | None = None
+    note: str | None = None  # why there is no test
 
 
 class EffectTable(Record, frozen=True, kw_only=True):

@@ -28,6 +28,7 @@ AGGREGATES = (
     "summary.csv",
     "summary.md",
     "comparison.csv",
+    "nested.csv",
     "checks.json",
     "checks.xml",
     "report.html",

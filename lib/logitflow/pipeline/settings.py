@@ -1,7 +1,6 @@
 """The settings that rules can ask for by name. A step sees these and no others."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,9 +30,11 @@ def _effects(dataset: Dataset) -> str | bool:
 
 
 def _has_curves(dataset: Dataset) -> bool:
-    is_bent = dataset["degree"] > 1 or re.search(
-        r"\b(poly|spline)\s*\(", dataset.get("formula", "")
-    )
+    is_bent = dataset["degree"] > 1
+    if "formula" in dataset:
+        from logitflow.formula.parsing import parse  # slow to load, and most runs do without it
+
+        is_bent = any(each.basis for each in parse(dataset["formula"]).named)
     return dataset.get("map") == "learned" or bool(is_bent and dataset["effects"])
 
 
@@ -106,15 +107,26 @@ class Settings:
     def compared(self, name: str) -> bool:
         return any(name in names for names in self._sharing_a_table)
 
-    @cached_property
-    def _sharing_a_table(self) -> list[list[str]]:
+    def nested(self, name: str) -> bool:
+        return any(name in names for names in self._beside_a_formula)
+
+    def _by_table(self, wanted: Callable[[Dataset], Any]) -> list[list[str]]:
         """Whether they also share their rows and label is known only once they are read."""
         readers: dict[tuple[str, str | None], list[str]] = {}
         for name, dataset in self.project.datasets.items():
-            if dataset["folds"]:
+            if wanted(dataset):
                 table = os.path.realpath(dataset["path"]), dataset.get("read", {}).get("sheet")
                 readers.setdefault(table, []).append(name)
         return [names for names in readers.values() if len(names) > 1]
+
+    @cached_property
+    def _sharing_a_table(self) -> list[list[str]]:
+        return self._by_table(lambda dataset: dataset["folds"])
+
+    @cached_property
+    def _beside_a_formula(self) -> list[list[str]]:
+        datasets, tables = self.project.datasets, self._by_table(_effects)
+        return [names for names in tables if any("formula" in datasets[name] for name in names)]
 
     # Those of the whole project.
 
@@ -123,6 +135,12 @@ class Settings:
         return [
             [[name, datasets[name].get("map", "polynomial")] for name in names]
             for names in self._sharing_a_table
+        ]
+
+    def nestings(self) -> list[Any]:
+        return [
+            [[name, self.named(["recipe", "effects"], name)] for name in names]
+            for names in self._beside_a_formula
         ]
 
     def config(self) -> dict[str, Any]:

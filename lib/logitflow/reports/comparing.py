@@ -1,8 +1,13 @@
-"""Which of two entries predicts better, in plain words."""
+"""Which of two entries predicts or fits better, in plain words."""
+
+from collections.abc import Sequence
 
 from scipy.special import stdtrit
 
+from logitflow import rounding
 from logitflow.evaluation.records import Difference, Pairing
+from logitflow.inference.records import NestedTest
+from logitflow.names import counted
 
 WORTHWHILE = 0.01  # of the log loss; on a large table, far less than this is beyond chance
 
@@ -52,7 +57,7 @@ def _verdict(found: Difference, test: Difference | None, maps: dict[str, str]) -
     return f"{verdict} The cross-validated log loss of `{name}` is {figures}{on_test}."
 
 
-def verdicts(pairing: Pairing | None) -> list[str]:
+def _paired_verdicts(pairing: Pairing | None) -> list[str]:
     """A paragraph for each entry against the first that it is compared with."""
     if pairing is None:
         return []
@@ -70,3 +75,31 @@ def verdicts(pairing: Pairing | None) -> list[str]:
         "`folds`, `seed` or their test rows."
         for name, other in pairing.unpaired
     ]
+
+
+_TESTS = {
+    "likelihood ratio": "likelihood-ratio test",
+    "firth": "likelihood-ratio test with Firth's penalty",
+    "robust": "Wald test with robust errors",
+    "jackknife": "Wald test with jackknife errors",
+}
+
+
+def _nested_verdict(test: NestedTest) -> str:
+    larger, smaller = f"`{test.dataset}`", f"`{test.versus}`"
+    if test.method is None or test.p_value is None:
+        return f"{larger} against {smaller}. {test.note}"
+    if test.p_value < 0.05:
+        finding = f"{larger} fits better than {smaller}, beyond chance"
+    else:
+        finding = f"What {larger} adds to {smaller} may be chance"
+    p_value = rounding.p_value(test.p_value)
+    p_value = p_value.replace("<", "< ") if test.p_value < 0.001 else f"= {p_value}"
+    return (
+        f"{finding}: p {p_value} in a {_TESTS[test.method]} (χ² = {test.statistic:.2f} for "
+        f"{counted(test.df or 0, 'more coefficient')}, without λ)."
+    )
+
+
+def verdicts(pairing: Pairing | None, nested: Sequence[NestedTest] = ()) -> list[str]:
+    return [*_paired_verdicts(pairing), *map(_nested_verdict, nested)]

@@ -10,7 +10,7 @@ from logitflow.reports.comparing import verdicts
 from logitflow.reports.junit import junit_xml
 from logitflow.reports.text import console_summary, summary_markdown
 from logitflow.steps.job import Job
-from logitflow.steps.sweeps import read_pairing, read_sweeps
+from logitflow.steps.sweeps import read_nested, read_pairing, read_sweeps
 
 
 def run(job: Job) -> None:
@@ -27,7 +27,7 @@ def run(job: Job) -> None:
         checks += baseline_checks
     write_record(job.output["checks"], Verdict.of(checks, comparison))
     job.output["junit"].write_bytes(junit_xml(checks))
-    compared = verdicts(read_pairing(job))
+    compared = verdicts(read_pairing(job), read_nested(job))
     job.output["markdown"].write_text(
         summary_markdown(sweeps, checks, comparison, compared), "utf-8"
     )

@@ -17,7 +17,7 @@ from logitflow.reports.account import Account
 from logitflow.reports.comparing import verdicts
 from logitflow.reports.page import write_page
 from logitflow.steps.job import Job
-from logitflow.steps.sweeps import read_pairing, read_sweeps
+from logitflow.steps.sweeps import read_nested, read_pairing, read_sweeps
 
 Kind = TypeVar("Kind")
 
@@ -41,7 +41,7 @@ def run(job: Job) -> None:
         folder = results / dataset / ("" if lam is None else f"lambda_{lambda_name(lam)}")
         return path if (path := folder / f"{name}.png") in drawn else None
 
-    sweeps, pairing = read_sweeps(job), read_pairing(job)
+    sweeps, pairing, nested = read_sweeps(job), read_pairing(job), read_nested(job)
     verdict = read_record(job.input.checks, Verdict)
     rankings = _by_dataset(job.input.rankings, Ranking)
     effects = _by_dataset(job.input.effects, EffectTable)
@@ -63,13 +63,12 @@ def run(job: Job) -> None:
             rankings.get(sweep.name),
             effects.get(sweep.name),
             [each for each in sweeps if each.name in rivals],
-            verdicts(own),
+            verdicts(own, [each for each in nested if sweep.name in (each.dataset, each.versus)]),
         )
 
     accounts = list(map(account, sweeps))
     config = yaml.safe_dump(
         job.settings["config"], allow_unicode=True, sort_keys=False, default_flow_style=None
     )
-    write_page(
-        job.output["page"], accounts, verdict, verdicts(pairing), config, job.settings["digests"]
-    )
+    compared = verdicts(pairing, nested)
+    write_page(job.output["page"], accounts, verdict, compared, config, job.settings["digests"])

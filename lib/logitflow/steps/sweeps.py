@@ -5,6 +5,7 @@ from pathlib import Path
 from logitflow.data.description import Description
 from logitflow.evaluation.records import Assessment, Pairing, Selection, Validation
 from logitflow.evaluation.results import Cell, Sweep
+from logitflow.inference.records import NestedTest
 from logitflow.records import read_record
 from logitflow.steps.job import Job
 
@@ -37,6 +38,11 @@ def read_sweeps(job: Job) -> list[Sweep]:
 def read_pairing(job: Job) -> Pairing | None:
     """The input `pairing` is empty where no two entries read one table."""
     return read_record(job.input.pairing[0], Pairing) if job.input.pairing else None
+
+
+def read_nested(job: Job) -> list[NestedTest]:
+    """The input `nested` is empty where no formula shares its table."""
+    return read_record(job.input.nested[0], list[NestedTest]) if job.input.nested else []
 
 
 def model_path(job: Job, sweep: Sweep, cell: Cell) -> Path:
