@@ -79,14 +79,15 @@ def by_fold(
 ) -> Scored:
     """`held_out` is folds x rows of counts, and `log_odds` has what each fold's terms make of the
     rows that it holds out. The lines come fold by fold."""
-    folds, at = np.nonzero(held_out)
+    sizes, at = list(map(len, log_odds)), np.concatenate([np.flatnonzero(each > 0) for each in held_out])
+    folds = np.repeat(np.arange(len(sizes), dtype=np.uint8), sizes)
     whole = rows.with_offset(np.concatenate(log_odds), at)
     return Scored(
         rows.row[at],
-        folds.astype(np.uint8),
+        folds,
         rows.positive[at],
         whole,
-        sigmoid(whole) >= np.array(thresholds)[folds],
+        sigmoid(whole) >= np.repeat(thresholds, sizes),
         None if rows.count is None else held_out[folds, at].astype(np.int64),
         None if rows.weight is None else rows.weight[at],
         None if rows.group is None else rows.group[at],
