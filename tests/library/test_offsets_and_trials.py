@@ -189,3 +189,25 @@ def test_the_learned_map_finds_a_strong_effect_in_a_few_large_groups(rows, colum
     frame = pd.DataFrame(rng.normal(size=(rows, columns))).add_prefix("x").assign(n=100)
     model = Classifier(trials="n").fit(frame, rng.binomial(100, chance := expit(1.5 * frame.x0)))
     assert model.predict_proba(frame)[:, 1] == pytest.approx(chance.to_numpy(), abs=0.1)
+
+
+def test_the_learned_map_follows_the_rows_that_weigh_most():
+    rng = np.random.default_rng(0)
+    x, heavy = rng.normal(size=2000), np.arange(2000) < 600
+    frame = pd.DataFrame({"x": x, "w": np.where(heavy, 20.5, 1.0)})
+    y, ends = draw(rng, np.where(heavy, 2 * x, -2 * x)), pd.DataFrame({"x": [-1, 1]})
+    assert np.diff(Classifier(weight="w").fit(frame, y).decision_function(ends)) > 2
+    assert np.diff(Classifier(exclude="w").fit(frame, y).decision_function(ends)) < 0
+
+
+@pytest.mark.parametrize(
+    "keys", [{"test_fraction": 0.3}, {"test_from": {"column": "day", "value": 20}}]
+)
+def test_test_rows_take_their_trials_and_offsets_with_them(tmp_path, keys):
+    frame = doses().assign(known=np.linspace(-1, 1, 30).round(3), day=np.arange(30) // 2 * 2)
+    study = Study(tmp_path, frame, features=["dose"], trials="n", offset="known", **keys)
+    test = frame.iloc[np.unique(study.dataset.test.row) - 1]
+    assert study.dataset.test.total() == test.n.sum() == frame.n.sum() - study.rows.total()
+    chance = study.model().predict_proba(test)
+    loss = -(test.y * np.log(chance) + (test.n - test.y) * np.log1p(-chance)).sum() / test.n.sum()
+    assert study.assessment().test.log_loss == pytest.approx(loss)
