@@ -103,6 +103,7 @@ def untidy_rows():
 MODELS = {
     "learned": {"offset": "exposure"},
     "learned with named pairs": {"pairs": [["plan", "town"], ["age", "x"], ["spend", "plan"]]},
+    "curves": {"pairs": 0},
     "cubic": {"map": "polynomial", "degree": 3},
     "raw": {"map": "polynomial", "degree": 2, "standardize": False, "missing": "drop"},
     "lasso": {"map": "polynomial", "degree": 2, "l1_ratio": 1, "lam": 30, "offset": "exposure"},
@@ -141,7 +142,7 @@ class Cases:
         expected = pd.read_csv(RELEASED / f"{name}.scores.csv").probability
         np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9)
 
-    @pytest.mark.parametrize("name", ["learned", "raw", "formula"])
+    @pytest.mark.parametrize("name", ["curves", "raw", "formula"])
     def test_numbers_of_any_type(self, database, name):
         types = {"age": "SMALLINT", "spend": "NUMERIC(12, 2)", "x": "DECIMAL(9, 3)"}
         database.check(shop_model(name), shop(3, 100)[0], types)
@@ -154,7 +155,7 @@ class Cases:
         database.connection.execute(f"UPDATE data SET x = {gap}, spend = {gap}")
         np.testing.assert_allclose(database.probabilities(shop_model(name)), expected, atol=1e-9)
 
-    @pytest.mark.parametrize("name", ["learned", "cubic", "formula"])
+    @pytest.mark.parametrize("name", ["curves", "cubic", "formula"])
     def test_a_number_too_large_gives_null_and_no_error(self, database, name):
         database.store(shop(5, 4)[0].assign(x=[np.inf, -np.inf, 1e300, 1e40]))
         assert database.probabilities(shop_model(name)).isna().tolist() == [True] * 3 + [False]
@@ -185,6 +186,7 @@ class Cases:
         new = pd.DataFrame({"ward": [-1, 0, 10, 100, 0], "vip": [True] * 4 + [False]})
         assert len(set(database.check(model, new, {"ward": kind}))) == 5
 
+    @pytest.mark.slow
     def test_more_terms_and_levels_than_an_expression_may_be_deep(self, database):
         rng = np.random.default_rng(0)
         X = pd.DataFrame(rng.normal(size=(2400, 3)), columns=["a", "b", "c"])

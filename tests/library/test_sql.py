@@ -40,6 +40,11 @@ def test_any_text_or_number_reads_back(database, words, number):
     assert found == (words, pytest.approx(number, rel=1e-15, abs=1e-300))
 
 
+def test_a_long_sum_is_not_too_deep(database):
+    total = sql.total([sql.Part(f"term {at}", sql.real(at)) for at in range(3000)])
+    assert database.connection.execute(f"SELECT\n{total}").fetchone() == (3000 * 2999 / 2,)
+
+
 @pytest.fixture
 def export(tmp_path, capfd):
     def run(model, *arguments):

@@ -3,6 +3,7 @@
 It describes no single row: cuts are round numbers, and rare levels are pooled.
 """
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -83,30 +84,33 @@ def _level_spread(codes: Array, levels: list[str], units: Array, weights: Array)
     return LevelSpread({levels[at]: each for at, each in zip(common, shares, strict=True)}, unseen)
 
 
-def _effective(weights: Array) -> float:
-    """Kish's effective sample size."""
-    return float(weights.sum() ** 2 / np.square(weights).sum())
+def _effective(weights: Array, counts: Array | float = 1.0) -> float:
+    """Kish's effective sample size. Each weight is that of `counts` observations together."""
+    return float(weights.sum() ** 2 / (np.square(weights) / counts).sum())
 
 
 def profile_of(rows: Observations, by_trials: bool, complete: bool) -> Profile | None:
     """Counts and sampling weights count, but trials do not: new rows need not have them."""
-    weights = rows.weights(np.ones(len(rows)) if by_trials else None)
-    weights = np.ones(len(rows)) if weights is None else weights
-    kept = np.unique(rows.row, return_index=True)[1] if by_trials else np.arange(len(rows))
-    if len(kept) < FEWEST:
+    if by_trials:
+        rows = replace(rows[np.unique(rows.row, return_index=True)[1]], count=None)
+    if len(rows) < FEWEST:
         return None
-    units = kept if rows.group is None else rows.group[kept]
-    independence = _effective(np.bincount(units, weights[kept])) / _effective(weights[kept])
-    size = independence * _effective(weights[kept])
-    if len(kept) > SAMPLE:
-        chosen = np.sort(np.random.default_rng(0).choice(len(kept), SAMPLE, replace=False))
-        kept, units = kept[chosen], units[chosen]
-    columns, weights = rows.columns[kept], weights[kept]
-    categories = zip(columns.codes.T, columns.levels, strict=True)
+    weights = rows.weights()
+    weights = np.ones(len(rows)) if weights is None else weights
+    size = whole = _effective(weights, 1.0 if rows.count is None else rows.count)
+    if rows.group is not None:
+        size = min(size, _effective(np.bincount(rows.group, weights)))
+    independence = float(f"{size / whole:.3g}")
+    if len(rows) > SAMPLE:
+        chosen = np.sort(np.random.default_rng(0).choice(len(rows), SAMPLE, replace=False))
+        rows, weights = rows[chosen], weights[chosen]
+        size = min(size, _effective(weights))
+    units = np.arange(len(rows)) if rows.group is None else rows.group
+    categories = zip(rows.columns.codes.T, rows.columns.levels, strict=True)
     return Profile(
-        round(min(size, _effective(weights)), 1),
-        min(1.0, float(f"{independence:.3g}")),
+        round(size, 1),
+        independence,
         complete,
-        [_number_spread(values, weights) for values in columns.numbers.T],
+        [_number_spread(values, weights) for values in rows.columns.numbers.T],
         [_level_spread(codes, levels, units, weights) for codes, levels in categories],
     )

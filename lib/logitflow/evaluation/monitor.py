@@ -35,24 +35,25 @@ class Monitor:
         self._has_label = table.has(saved.label.column)
         self._running, self._rows = RunningMetrics(saved.threshold), 0
         self._fault: str | None = None
-        readers = {saved.count: read_counts, saved.weight: read_weights}
-        self._multipliers = {
-            name: read for name, read in readers.items() if name and table.has(name)
-        }
+        self._count, self._weight = (
+            name if name and table.has(name) else None for name in (saved.count, saved.weight)
+        )
 
     def add(self, batch: Batch, columns: Columns, log_odds: Array) -> None:
-        table, factors = self._table, {}
+        table = self._table
+        counts: Array | float = 1.0
+        weight: Array | float = 1.0
         try:
-            for name, read in self._multipliers.items():
-                factors[name] = read(table, batch, table.find(name, "it weighs the rows")) * 1.0
+            if self._count:
+                counts = read_counts(table, batch, table.find(self._count, "the model's counts"))
+            if self._weight:
+                weight = read_weights(table, batch, table.find(self._weight, "the model's weights"))
             if self._has_label and not self._fault:
-                self._add_outcomes(batch, log_odds, np.prod(list(factors.values()), axis=0))
+                self._add_outcomes(batch, log_odds, 1.0 * counts * weight)
         except InputError as error:
             self._fault = self._fault or str(error)
         if self._drift:
-            if self._saved.trials and self._saved.count:  # as in the profile
-                factors.pop(self._saved.count, None)
-            self._drift.add(columns, np.prod(list(factors.values()), axis=0) if factors else None)
+            self._drift.add(columns, 1.0 if self._saved.trials else counts, weight)
 
     def _add_outcomes(self, batch: Batch, log_odds: Array, weights: Array | float) -> None:
         saved, table = self._saved, self._table
@@ -77,6 +78,6 @@ class Monitor:
             self._drift.findings() if self._drift else [],
             None if self._fault else self._running.metrics(),
             self._rows,
-            [*filter(None, [self._saved.trials]), *self._multipliers],
+            list(filter(None, [self._saved.trials, self._count, self._weight])),
             self._fault if self._has_label else None,
         )

@@ -112,19 +112,21 @@ class Drift:
         self._categories = list(map(_LevelTally, words, profile.categories))
         self._rows, self._total, self._squares = 0, 0.0, 0.0
 
-    def add(self, columns: Columns, weights: Array | None) -> None:
+    def add(self, columns: Columns, counts: Array | float, weight: Array | float) -> None:
+        """Each row is `counts` observations, each of this sampling weight."""
         if self._profile.complete:
-            kept = np.flatnonzero(~np.isnan(columns.numbers).any(axis=1))
-            columns, weights = columns[kept], None if weights is None else weights[kept]
-        self._rows += len(columns)
-        self._total += len(columns) if weights is None else weights.sum()
-        self._squares += len(columns) if weights is None else weights @ weights
+            counts = counts * ~np.isnan(columns.numbers).any(axis=1)
+        weights = np.broadcast_to(counts * weight, len(columns))
+        self._rows += int(np.count_nonzero(weights))
+        self._total += weights.sum()
+        self._squares += (weights * weight).sum()
+        uneven = weights if np.ndim(counts * weight) else None
         for number, values in zip(self._numbers, columns.numbers.T, strict=True):
-            number.add(values, weights)
+            number.add(values, uneven)
         for tally, codes, levels in zip(
             self._categories, columns.codes.T, columns.levels, strict=True
         ):
-            tally.add(codes, levels, weights)
+            tally.add(codes, levels, uneven)
 
     def findings(self) -> list[Change]:
         """Each drifted column's largest change, the largest first."""

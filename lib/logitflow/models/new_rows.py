@@ -106,9 +106,8 @@ def _scored(saved: SavedModel, theta: Array, columns: Columns, offset: Array | N
 
     # Each run looks every level up again.
     size = max(RUN, 100 * max(map(len, columns.levels), default=0))
-    return list(
-        map(np.concatenate, zip(*parallel_map(score, slices(len(columns), size)), strict=True))
-    )
+    parts = parallel_map(score, slices(len(columns), size))
+    return list(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def score_table(

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from logitflow.data.labels import Classes
 from logitflow.data.profile import Profile
@@ -51,7 +51,8 @@ class SavedModel(Common, frozen=True, kw_only=True):
     means: list[float] | None = None  # of each term in training. Format 1 did not keep them
     offset: str | None = None  # the column that is added to the log odds as it stands
     trials: str | None = None  # if there is one, the label's column counts successes out of it
-    spellings: dict[str, list[str]] = {}  # of levels, which SQL's lower and trim would not tidy
+    # Of each column's levels in training, where SQL's lower and trim would not tidy them.
+    spellings: dict[str, list[str]] = field(default_factory=dict)
     # Scoring needs none of these four. They serve to judge new rows.
     count: str | None = None
     weight: str | None = None
