@@ -231,3 +231,16 @@ def test_no_boundary_is_drawn_where_a_log_ends(tmp_path):
     line = pd.DataFrame(np.vstack(legend[-1][0].get_segments()), columns=["a", "b"])
     assert axes.get_xlim()[0] < 0
     np.testing.assert_allclose(model.predict_proba(line), 0.5, atol=0.01)
+
+
+def test_standardised_coefficients_say_their_unit(tmp_path):
+    study = Study(tmp_path, arithmetic_table(), formula="log(a):g")
+    assert "per standard deviation" in study.assessment().units
+
+
+@pytest.mark.parametrize(("g", "h"), ["pu", "pv", "qu", "rv"])
+def test_the_combination_that_separates_is_named(tmp_path, g, h):
+    frame = arithmetic_table()
+    frame.loc[(frame.g == g) & (frame.h == h), "y"] = 1
+    model = Study(tmp_path, frame, formula="a + g * h").model(0.0)
+    assert model.saved.separating_terms == (f"g={g}:h={h}",)

@@ -23,8 +23,8 @@ def compare(tmp_path):
     return compare
 
 
-def peer(frame, formula, **keys):
-    return sm.GLM.from_formula(f"y ~ {formula}", frame, family=sm.families.Binomial(), **keys)
+def peer(frame, formula, label="y", **keys):
+    return sm.GLM.from_formula(f"{label} ~ {formula}", frame, family=sm.families.Binomial(), **keys)
 
 
 def test_nesting_is_judged_by_the_columns_and_not_by_their_names(compare):
@@ -77,3 +77,14 @@ def test_different_rows_and_too_few_groups_get_a_reason_instead(compare):
     assert gaps.p_value is few.p_value is None
     assert "`a + b` against `a`. No test: they differ in their rows" in verdicts(None, [gaps])[0]
     assert "groups" in few.note
+
+
+def test_trials_are_independent_and_do_not_move_the_knots(compare):
+    frame = arithmetic_table().assign(n=lambda made: (made.a**2).astype(int) + 1)
+    frame["y"] = np.random.default_rng(0).binomial(frame.n, 0.3)
+    (test,) = compare(frame, "a", "spline(a, 2)", trials="n")
+    knots = f"knots=[{frame.a.median()}], constraints='center'"
+    small, large = (
+        peer(frame, each, "y + I(n - y)").fit().deviance for each in ("a", f"cr(a, {knots})")
+    )
+    assert (test.method, test.statistic) == ("likelihood ratio", pytest.approx(small - large))

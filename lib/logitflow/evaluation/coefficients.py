@@ -13,6 +13,8 @@ from logitflow.terms.gaps import Gaps
 from logitflow.terms.learned import Tabulated
 from logitflow.terms.numbers import Number
 from logitflow.terms.powers import Powers
+from logitflow.terms.products import Interaction, Product
+from logitflow.terms.variables import Variable
 
 MOST_NOTES = 1_000  # rows of a table that repeat its note
 _UNREADABLE = "A weight of the learned map, which means nothing alone: read curves.csv."
@@ -65,8 +67,13 @@ def is_learned(encoder: Encoder) -> bool:
 
 
 def _numbers(encoder: Encoder, variety: Variety) -> list[Number]:
-    powers = (term for term in encoder.terms if isinstance(term, Powers))
-    return [column for term in powers for column in term.columns if column.variety == variety]
+    numbers: list[Number] = []
+    for term in encoder.terms:
+        if isinstance(term, Powers):
+            numbers += term.columns
+        elif isinstance(term, Product | Interaction):
+            numbers += [each.number for each in term.factors if isinstance(each, Variable)]
+    return [each for each in dict.fromkeys(numbers) if each.variety == variety]
 
 
 def units(encoder: Encoder) -> str:

@@ -68,7 +68,7 @@ def _tested(test: NestedTest, larger: Candidate, both: Design, columns: Array) -
     """The last `test.df` of the `columns` are those that the larger model adds."""
     objective = with_columns(objective_of(larger.rows, both, 0.0), columns)
     added = np.arange(len(columns))[-(test.df or 0) :]
-    found = analyse(objective, larger.rows, larger.choice)
+    found = analyse(objective, larger.rows.as_binomial(), larger.choice)
     if found.has_few_cases:
         return structs.replace(test, note=wording.FEW_CASES)
     if found.method == "profile":  # one refit, where `infer` makes one for each column

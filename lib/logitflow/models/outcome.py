@@ -11,6 +11,7 @@ from logitflow.names import listing
 from logitflow.solvers.result import FitResult
 from logitflow.terms.category import Category
 from logitflow.terms.encoder import Encoder
+from logitflow.terms.products import Interaction
 
 
 def separating_names(
@@ -28,6 +29,11 @@ def separating_names(
     for term, first in zip(encoder.terms, encoder.firsts, strict=False):
         blamed = np.isin(np.arange(first, first + term.width), fit.separating_terms)
         own = encoder.names[first : first + term.width]
+        if isinstance(term, Interaction) and blamed.any() and fit.separation == "partial":
+            cells = term.cells(inputs)
+            pure = np.setxor1d(cells[counted & positive], cells[counted & ~positive])
+            if np.array_equal(counted & np.isin(cells, pure), counted & ~overlapping):
+                return tuple(map(term.name_of, pure.tolist()))  # they are all that separates
         if isinstance(term, Category) and blamed.any():
             levels = term.positions_of_rows(inputs)
             positives, negatives, left = (

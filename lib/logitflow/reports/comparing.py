@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from scipy.special import stdtrit
 
-from logitflow import rounding
 from logitflow.evaluation.records import Difference, Pairing
 from logitflow.inference.records import NestedTest
 from logitflow.names import counted
+from logitflow.reports.odds import p_is
 
 WORTHWHILE = 0.01  # of the log loss; on a large table, far less than this is beyond chance
 
@@ -93,11 +93,9 @@ def _nested_verdict(test: NestedTest) -> str:
         finding = f"{larger} fits better than {smaller}, beyond chance"
     else:
         finding = f"What {larger} adds to {smaller} may be chance"
-    p_value = rounding.p_value(test.p_value)
-    p_value = p_value.replace("<", "< ") if test.p_value < 0.001 else f"= {p_value}"
     return (
-        f"{finding}: p {p_value} in a {_TESTS[test.method]} (χ² = {test.statistic:.2f} for "
-        f"{counted(test.df or 0, 'more coefficient')}, without λ)."
+        f"{finding}: {p_is(test.p_value)} in a {_TESTS[test.method]} (χ² = {test.statistic:.2f} "
+        f"for {counted(test.df or 0, 'more coefficient')}, without λ)."
     )
 
 

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,6 +11,7 @@ from msgspec.structs import replace
 from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.data.observations import Observations
+from logitflow.data.variety import ROUNDING
 from logitflow.errors import InputError
 from logitflow.formula.factors import Factor, FormulaTerm, term_name
 from logitflow.runtime import parallel_map
@@ -18,7 +21,7 @@ from logitflow.terms.encoder import AnyTerm
 from logitflow.terms.gaps import learn_gaps
 from logitflow.terms.numbers import learn_number
 from logitflow.terms.products import Interaction, Product
-from logitflow.terms.splines import learn_spline
+from logitflow.terms.splines import Spline, learn_spline
 from logitflow.terms.variables import Indicators, Variable
 
 
@@ -40,34 +43,56 @@ def _uncentred(formula: Sequence[FormulaTerm]) -> set[Factor]:
     return found
 
 
-def _variable(
-    factor: Factor,
-    inputs: Inputs,
-    rows: Observations,
-    standardize: bool,
-    centre: bool,
-    impute: bool,
-) -> Variable:
-    weights = rows.weights()
-    training = None if weights is None else np.flatnonzero(weights)
-    values = factor.applied(inputs.number(factor.column))
-    is_spline = factor.basis == "spline"
-    kept = None if weights is None else weights[training]
-    number = learn_number(
-        factor.column, values, training, kept, standardize and not is_spline, impute
-    )
-    if not is_spline:
+@dataclass(frozen=True)
+class Lesson:
+    """The rows to learn from, and how. Those of weight 0 have no influence."""
+
+    inputs: Inputs
+    rows: Observations
+    standardize: bool
+    impute: bool
+    has_trials: bool
+
+    @cached_property
+    def weights(self) -> Array | None:
+        return self.rows.weights()
+
+    def variable(self, factor: Factor, centre: bool) -> Variable:
+        training = None if self.weights is None else np.flatnonzero(self.weights)
+        kept = None if self.weights is None else self.weights[training]
+        values = factor.applied(self.inputs.number(factor.column))
+        scaled = self.standardize and factor.basis != "spline"
+        number = learn_number(factor.column, values, training, kept, scaled, self.impute)
+        if factor.basis == "spline":
+            spline = self._spline(values, factor.width, centre)
+            return Variable(number, factor.function, spline=spline)
         number = number if centre else replace(number, centre=0.0)
         return Variable(number, factor.function, factor.width)
-    known = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
-    counts = None if rows.count is None else rows.count[known]
-    spline = learn_spline(values[known], counts, factor.width)
-    if standardize and number.variety != "constant":
-        columns, kept = spline.values(values[known]), None if weights is None else weights[known]
-        means = np.average(columns, 0, kept)
-        spreads = np.sqrt(np.average(np.square(columns - means), 0, kept))
-        spline = spline.rescaled(means * centre, np.where(spreads > 1e-9, spreads, 1.0))
-    return Variable(number, factor.function, spline=spline)
+
+    def _spline(self, values: Array, df: int, centre: bool) -> Spline:
+        weights = np.ones(len(values)) if self.weights is None else self.weights
+        known = np.flatnonzero(~np.isnan(values) & (weights > 0))
+        if not len(known):  # a fold has held out the column's only values
+            return learn_spline(np.zeros(1), None, df)
+        values, weights = values[known], weights[known]
+        if self.has_trials:  # as in R, each row of the file counts once
+            firsts = np.unique(self.rows.row[known], return_index=True)[1]
+            spline = learn_spline(values[firsts], None, df)
+        else:
+            counts = self.rows.count
+            spline = learn_spline(values, None if counts is None else counts[known], df)
+        if not self.standardize:
+            return spline
+        columns = spline.values(values)
+        means = np.average(columns, 0, weights)
+        spreads = np.sqrt(np.average(np.square(columns - means), 0, weights))
+        return spline.rescaled(means * centre, np.where(spreads > ROUNDING, spreads, 1.0))
+
+    def interaction(self, factors: list[Variable | Indicators]) -> Interaction:
+        term = Interaction(factors, [])
+        cells = term.cells(self.inputs) - UNSEEN
+        totals = np.bincount(cells, self.weights, math.prod(term.shape) + 1)[1:]
+        return Interaction(factors, np.flatnonzero(totals == 0).tolist())
 
 
 def _check_widths(
@@ -103,42 +128,26 @@ def _check_sizes(
             )
 
 
-def _interaction(
-    factors: list[Variable | Indicators], inputs: Inputs, weights: Array | None
-) -> Interaction:
-    term = Interaction(factors, [])
-    totals = np.bincount(term.cells(inputs) - UNSEEN, weights, math.prod(term.shape) + 1)[1:]
-    return Interaction(factors, np.flatnonzero(totals == 0).tolist())
-
-
 def learn_formula(
-    formula: Sequence[FormulaTerm],
-    categories: Mapping[str, Category],
-    inputs: Inputs,
-    rows: Observations,
-    standardize: bool,
-    impute: bool,
+    formula: Sequence[FormulaTerm], categories: Mapping[str, Category], lesson: Lesson
 ) -> list[AnyTerm]:
     """The numbers, their gaps and the categories, as without a formula; then the interactions."""
+    inputs, rows = lesson.inputs, lesson.rows
     _check_widths(formula, categories, len(rows))
     factors = dict.fromkeys(factor for term in formula for factor in term)
     numbers = [factor for factor in factors if factor.column not in categories]
     uncentred = _uncentred(formula)
-
-    def variable(factor: Factor) -> Variable:
-        return _variable(factor, inputs, rows, standardize, factor not in uncentred, impute)
-
-    variables = dict(zip(numbers, parallel_map(variable, numbers), strict=True))
+    learned = parallel_map(lambda each: lesson.variable(each, each not in uncentred), numbers)
+    variables = dict(zip(numbers, learned, strict=True))
     _check_sizes(formula, variables, inputs)
     alone = [term[0] for term in formula if len(term) == 1]
     terms: list[AnyTerm] = [Product([variables[each]]) for each in alone if each in variables]
-    if impute:
+    if lesson.impute:
         by_column = {each.number.name: each.number for each in variables.values()}
         counts = np.ones(len(rows), np.uint8) if rows.count is None else rows.count
         if (gaps := learn_gaps([*by_column.values()], inputs, rows.positive, counts)).columns:
             terms.append(gaps)
     terms += [categories[each.column] for each in alone if each not in variables]
-    weights = rows.weights()
     for at, term in enumerate(formula):
         if len(term) == 1:
             continue
@@ -150,5 +159,5 @@ def learn_formula(
             or Indicators(categories[each.column], _has_all_levels(each, term, formula[:at]))
             for each in term
         ]
-        terms.append(_interaction(parts, inputs, weights))
+        terms.append(lesson.interaction(parts))
     return terms

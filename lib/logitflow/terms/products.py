@@ -207,6 +207,10 @@ class Interaction(Term, frozen=True, tag="interaction"):
         cells = np.ravel_multi_index(positions, self.shape, "clip")
         return np.where(np.min(positions, axis=0) == UNSEEN, UNSEEN, cells)
 
+    def name_of(self, cell: int) -> str:
+        places = zip(self.categories, np.unravel_index(cell, self.shape), strict=True)
+        return ":".join(each.name_of([each.reference, *each.levels][at]) for each, at in places)
+
     def block(self, inputs: Inputs) -> "Block":
         from scipy import sparse  # scoring can do without SciPy
 

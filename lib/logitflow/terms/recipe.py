@@ -16,7 +16,7 @@ from logitflow.runtime import parallel_map
 from logitflow.terms.base import Inputs
 from logitflow.terms.category import Category, learn_category
 from logitflow.terms.encoder import AnyTerm, Encoder
-from logitflow.terms.from_formula import learn_formula
+from logitflow.terms.from_formula import Lesson, learn_formula
 from logitflow.terms.gaps import learn_gaps
 from logitflow.terms.learning.search import learn_map
 from logitflow.terms.numbers import Number, learn_number
@@ -34,6 +34,7 @@ class Recipe:
     map: Literal["polynomial", "learned"] = "polynomial"  # the learned map ignores the four above
     pairs: Literal["auto", 0] | Sequence[Sequence[str]] = "auto"  # of the learned map
     formula: Sequence[FormulaTerm] | None = None  # in place of `degree`
+    has_trials: bool = False
 
     @classmethod
     def of(cls, data: Description, **settings: Any) -> "Recipe":
@@ -44,7 +45,8 @@ class Recipe:
             levels = settings.get("reference", {}).items()
             settings["reference"] = {key: to for key, to in levels if fold_case(key) not in unused}
         categorical = [each.name for each in data.categorical]
-        return cls(numeric, categorical, formula=data.formula, **settings)
+        has_trials = data.column_for("trials") is not None
+        return cls(numeric, categorical, formula=data.formula, has_trials=has_trials, **settings)
 
     def learn(self, rows: Observations) -> Encoder:
         """Rows of weight 0, such as those that a fold holds out, have no influence."""
@@ -53,9 +55,8 @@ class Recipe:
             terms = learn_map(inputs, rows, self._pairs())
         elif self.formula:
             categories = {each.column: each for each in self._categories(inputs, rows)}
-            terms = learn_formula(
-                self.formula, categories, inputs, rows, self.standardize, self.impute
-            )
+            lesson = Lesson(inputs, rows, self.standardize, self.impute, self.has_trials)
+            terms = learn_formula(self.formula, categories, lesson)
         else:
             terms = self._polynomial(inputs, rows)
         encoder = Encoder(self.numeric, self.categorical, terms)
