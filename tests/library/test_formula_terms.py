@@ -244,3 +244,9 @@ def test_the_combination_that_separates_is_named(tmp_path, g, h):
     frame.loc[(frame.g == g) & (frame.h == h), "y"] = 1
     model = Study(tmp_path, frame, formula="a + g * h").model(0.0)
     assert model.saved.separating_terms == (f"g={g}:h={h}",)
+
+
+def test_a_constant_has_no_curve_and_a_single_level_no_column():
+    frame = arithmetic_table().assign(same=3.0, one="x")
+    model = fitted("a * one + spline(same, 2)", frame, lam=1)
+    np.testing.assert_allclose(model.theta, [*fitted("a", lam=1).theta, 0, 0], atol=1e-6)

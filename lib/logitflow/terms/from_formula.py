@@ -64,7 +64,10 @@ class Lesson:
         scaled = self.standardize and factor.basis != "spline"
         number = learn_number(factor.column, values, training, kept, scaled, self.impute)
         if factor.basis == "spline":
-            spline = self._spline(values, factor.width, centre)
+            if number.variety == "constant":  # every row is then taken as 0, where this is 0 too
+                spline = learn_spline(np.zeros(1), None, factor.width)
+            else:
+                spline = self._spline(values, factor.width, centre)
             return Variable(number, factor.function, spline=spline)
         number = number if centre else replace(number, centre=0.0)
         return Variable(number, factor.function, factor.width)
@@ -72,8 +75,6 @@ class Lesson:
     def _spline(self, values: Array, df: int, centre: bool) -> Spline:
         weights = np.ones(len(values)) if self.weights is None else self.weights
         known = np.flatnonzero(~np.isnan(values) & (weights > 0))
-        if not len(known):  # a fold has held out the column's only values
-            return learn_spline(np.zeros(1), None, df)
         values, weights = values[known], weights[known]
         if self.has_trials:  # as in R, each row of the file counts once
             firsts = np.unique(self.rows.row[known], return_index=True)[1]
