@@ -70,6 +70,8 @@ def test_nothing_is_claimed_where_the_rows_cannot_say():
     assert one_class.auc is None and one_class.calibration_intercept is None
     few = reliability(replace(drawn(0), group=np.arange(80) % 9))
     assert (few.auc, few.log_loss, few.units) == (None, None, 9)
+    absurd = reliability(replace(drawn(0), log_odds=np.r_[1e200, drawn(0).log_odds[1:]]))
+    assert absurd.auc and absurd.log_loss is None and absurd.calibration_intercept is None
     fold = np.arange(80) // 20
     by_fold_alone = replace(drawn(0), fold=fold, log_odds=fold / 100)
     assert reliability(by_fold_alone).calibration_slope is None

@@ -39,6 +39,8 @@ def test_adding_and_removing_a_lambda(finished):
     of_dataset = {
         "selection.json",
         "best/model.json",
+        "best/held_out.csv",
+        "best/thresholds.csv",
         "lambda_curve.png",
         "coefficient_path.png",
         "lambda_panel.png",

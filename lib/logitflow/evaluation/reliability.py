@@ -14,6 +14,7 @@ from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.starts import Start
 
 FEWEST_UNITS = 10  # groups or observations; the spread of fewer says too little
+ABSURD = 1e6  # log odds; one such row drowns the loss of all the others
 ROUNDING = 1e-12
 
 
@@ -51,6 +52,8 @@ def _has_slope(lines: Scored) -> bool:
 
 @single_threaded_blas
 def reliability(lines: Scored) -> Reliability:
+    if not np.abs(lines.log_odds).max() < ABSURD:
+        return Reliability(_interval("auc", lines), None, None, None, lines.units)
     slope = intercept = None
     if lines.positive.any() and not lines.positive.all():
         column = lines.log_odds[:, None]
