@@ -178,7 +178,9 @@ def test_without_a_chosen_model_the_page_says_why_and_offers_none(visit):
 
 
 def test_powers_and_separated_fits_show_no_meaningless_numbers(visit):
-    for place in ("curved", "curved/lambda=1", "split/lambda=0"):
+    assert "The data cannot say" in answer(visit, "split/columns")
+    assert "Each column as a whole" in answer(visit, "curved/columns")
+    for place in ("curved", "curved/lambda=1", "split", "split/lambda=0"):
         assert "Odds ratio" not in words(visit(place))
     assert "θ₁ x" not in answer(visit, "split/lambda=0")
 
@@ -188,8 +190,8 @@ def test_odds_ratios_come_with_intervals_units_and_every_reference(run, visit):
     for at, name in enumerate(QUESTIONS):
         ratio, low, high = effects.loc[f"{name}=good", "odds_ratio":"odds_ratio_high"]
         assert f"{name} “good” in place of “bad{at}” {ratio:#.3g} {low:#.3g} to {high:#.3g}" in text
-    assert f"x 10,000 higher {np.exp(1e4 * effects.estimate['x']):#.3g}" in text
-    assert "a round number of units" in text and "relies most on x" in text
+    assert f"x up by 10,000 {np.exp(1e4 * effects.estimate['x']):#.3g}" in text
+    assert "a round amount" in text and "relies most on x" in text
     assert all(f"{name}=bad" in answer(visit, "rare/lambda=1") for name in QUESTIONS)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from logitflow import rounding
-from logitflow.evaluation.records import Reliability
 from logitflow.evaluation.thresholds import Cut
 from logitflow.reports.account import Account
 from logitflow.reports.findings import Counts, judged_on, unit_of
@@ -14,6 +13,7 @@ _PARTS = {"cv": "fold", "test": "test"}
 _SOURCES = {"train": "training", "cv": "cross-validated", "test": "test"}
 FAIR_SLOPE = 0.8, 1.25
 FAIR_INTERCEPT = 0.2
+ENOUGH_CASES = 100  # of the rarer class; with fewer, chance alone often passes those bounds
 
 
 def at_own_threshold(account: Account) -> str:
@@ -81,11 +81,11 @@ def thresholds(account: Account, split: str) -> Table | None:
         ]
         for cut in shown
     ]
-    headings = ["Threshold", "Flagged", "False alarms", "Missed", "Found (recall)"]
+    headings = ["Threshold", "Flagged", "False alarms", "Missed", "Found"]
     return Table(
         f"Of {count(counts.total)} {_SOURCES[split]} {unit_of(account.sweep)}s, "
         f"{count(counts.members)} of them {counts.name}",
-        [*headings, "Flags right (precision)", "Lift"],
+        [*headings, "Flags right", "Lift"],
         rows,
         [cut.is_models for cut in shown].index(True),
     )
@@ -101,7 +101,8 @@ def folds_have_own_thresholds(account: Account) -> bool:
     return list(map(count, ours)) != list(map(count, theirs))
 
 
-def calibration(found: Reliability | None, split: str) -> str:
+def calibration(account: Account, split: str) -> str:
+    found = account.cell.reliabilities.get(split)
     if not found or None in (found.calibration_slope, found.calibration_intercept):
         return ""
     slope, shift = found.calibration_slope or 0.0, found.calibration_intercept or 0.0
@@ -111,8 +112,11 @@ def calibration(found: Reliability | None, split: str) -> str:
         "too high on average": shift < -FAIR_INTERCEPT,
         "too low on average": shift > FAIR_INTERCEPT,
     }
-    verdict = " and ".join(words for words, applies in faults.items() if applies) or "about right"
+    looks = " and ".join(words for words, applies in faults.items() if applies) or "about right"
+    verdict = f"On the {_SOURCES[split]} rows, the probabilities look {looks}"
+    if Counts.of(account.sweep, account.cell.splits[split]).minority.members < ENOUGH_CASES:
+        verdict = f"The {_SOURCES[split]} rows are too few to say if the probabilities are right"
     return (
-        f"On the {_SOURCES[split]} rows the probabilities look {verdict}: the calibration slope is "
-        f"{score(slope)} (1 is ideal), and the intercept {score(shift)} (0 is ideal)."
+        f"{verdict}: the calibration slope is {score(slope)} (1 is ideal), and the intercept "
+        f"{score(shift)} (0 is ideal)."
     )

@@ -7,7 +7,7 @@ from logitflow.evaluation.checks import Check
 from logitflow.evaluation.results import Sweep
 from logitflow.names import counted
 from logitflow.reports.findings import lambda_in
-from logitflow.reports.markup import Table, prose
+from logitflow.reports.markup import Table, captioned, prose
 
 MOST_ROWS = 100  # checks.json has them all
 # The checks of every run: what each is called, and what it means that all of its kind passed.
@@ -54,8 +54,7 @@ def _table(caption: str, checks: Sequence[Check], sweeps: Mapping[str, Sweep]) -
         ]
         for each in checks[:MOST_ROWS]
     ]
-    if len(checks) > MOST_ROWS:
-        caption += f": the first {MOST_ROWS} of {len(checks):,}; checks.json has them all"
+    caption = captioned(caption, "first", len(rows), len(checks))
     return Table(caption, ["Check", "Where", "Expected", "Found"], rows, is_prose=True)
 
 

@@ -128,10 +128,13 @@ def performance(sweep: Sweep, split: str) -> str:
         "test": f"On the test {units}, which played no part in fitting or choosing it,",
     }[split]
     few = counts.minority
+    if counts.is_lopsided and not few.flagged:
+        return f"{where} the model never says {few.name}, so it finds 0 of {count(few.members)}."
     if counts.is_lopsided:
         return (
-            f"{where} the model finds {part_of(few.found, few.members)} that are {few.name}, "
-            f"and mistakes {part_of(few.false_alarms, few.total - few.members)} others for it."
+            f"{where} the model finds {part_of(few.found, few.members)} that are {few.name}, by "
+            f"picking out {count(few.flagged)} of all {count(few.total)}. Picking as many at "
+            f"random would find {count(few.members * few.flagged / few.total)}."
         )
     return (
         f"{where} the model gets {part_of(counts.right, counts.total)} right. Always guessing "

@@ -7,7 +7,7 @@ from logitflow import rounding
 from logitflow.evaluation.columns import METRICS
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.reports.findings import SPLIT_NAMES, Counts, featured, lambda_in
-from logitflow.reports.markup import Table, link, with_aside
+from logitflow.reports.markup import Table, captioned, link, with_aside
 
 MOST_EFFECTS = 15
 FEW_NUMBERS = 6  # coefficients and queries that fit across a table
@@ -59,16 +59,17 @@ def coefficients(cell: Cell, most: int, with_gradient: bool = False) -> Table:
         ]
         for at in shown
     ]
-    some = f", the largest {len(shown)} of {len(terms):,}" if len(shown) < len(terms) else ""
-    return Table(f"Coefficients{some}", ["Term", *columns], rows)
+    return Table(
+        captioned("Coefficients", "largest", len(shown), len(terms)), ["Term", *columns], rows
+    )
 
 
 def effect_sizes(cell: Cell, most: int) -> Table:
     used = {name: size for name, size in (cell.fit.effect_sizes or {}).items() if size}
     shown = nlargest(min(most, MOST_EFFECTS), used, used.__getitem__)
-    some = f", the largest {len(shown)} of {len(used):,}" if len(shown) < len(used) else ""
+    caption = captioned("Effects", "largest", len(shown), len(used))
     rows = [[name, rounding.score(used[name])] for name in shown]
-    return Table(f"Effects{some}", ["Column, or columns together", "Size in log odds"], rows)
+    return Table(caption, ["Column, or columns together", "Size in log odds"], rows)
 
 
 def queries(sweep: Sweep, cell: Cell) -> Table:

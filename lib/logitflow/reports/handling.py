@@ -8,7 +8,7 @@ from logitflow.evaluation.results import Sweep
 from logitflow.names import counted, listing
 from logitflow.reports.account import Account
 from logitflow.reports.findings import featured, unit_of
-from logitflow.reports.markup import Table
+from logitflow.reports.markup import Table, captioned
 
 MOST_COLUMNS = 100  # data.json has them all
 _ROLES = {
@@ -29,7 +29,7 @@ def subject(sweep: Sweep) -> str:
     data, unit = sweep.data, unit_of(sweep)
     label, counts = data.label, data.class_counts
     return (
-        f"Predicts whether `{label.column}` is “{label.positive_name}” "
+        f"Predicts `{label.column}`: “{label.positive_name}” "
         f"({counted(counts.positive, unit)}) or “{label.negative_name}” ({counts.negative:,}), "
         f"from {counted(len(data.features), 'column')}."
     )
@@ -75,10 +75,8 @@ def columns(data: Description) -> Table:
         [each.name, _ROLES[each.role], _contents(features.get(each.name))]
         for each in data.columns[:MOST_COLUMNS]
     ]
-    some = (
-        f": the first {len(rows)} of {len(data.columns):,}" if len(rows) < len(data.columns) else ""
-    )
-    return Table(f"Columns{some}", ["Column", "Use", "Holds"], rows, is_prose=True)
+    caption = captioned("Columns", "first", len(rows), len(data.columns))
+    return Table(caption, ["Column", "Use", "Holds"], rows, is_prose=True)
 
 
 def commands(account: Account) -> dict[str, str]:

@@ -1,17 +1,18 @@
 """How much the model needs each column, for a reader."""
 
 from markupsafe import Markup
+from scipy.special import stdtrit
 
 from logitflow import rounding
 from logitflow.evaluation.importance import Importance, Ranking
-from logitflow.reports.markup import Table, with_aside
-
-MOST_COLUMNS = 12  # importance.csv has them all
-CLEAR = 2  # standard errors above 0
+from logitflow.reports.markup import Table, captioned, with_aside
 
 
-def _helps(column: Importance) -> bool:
-    return column.importance > CLEAR * (column.std_error or 0.0)
+def _helps(column: Importance, ranking: Ranking) -> bool:
+    """Is its 95% interval over the folds above 0? The test rows alone give no interval."""
+    if column.std_error is None:
+        return column.importance > 0
+    return bool(column.importance > stdtrit(ranking.folds - 1, 0.975) * column.std_error)
 
 
 def _direction(column: Importance, positive: str) -> str:
@@ -27,10 +28,11 @@ def _direction(column: Importance, positive: str) -> str:
 
 
 def leading_columns(ranking: Ranking, positive: str) -> str:
-    helpful = list(filter(_helps, ranking.columns))
+    helpful = [each for each in ranking.columns if _helps(each, ranking)]
     if not helpful:
-        return "No column clearly helps to predict rows that the model has not seen."
-    first, *others = helpful[:3]
+        return "These rows do not show clearly that any one column helps to predict."
+    first, *others = [each for each in ranking.columns[:3] if each.importance > 0]
+    others = [each for each in others if each in helpful]
     words = f"The model relies most on `{first.term}`: {_direction(first, positive)}."
     if others:
         names = " and ".join(f"`{each.term}`" for each in others)
@@ -42,22 +44,23 @@ def leading_columns(ranking: Ranking, positive: str) -> str:
     return words
 
 
-def importances(ranking: Ranking, positive: str) -> Table:
-    shown = ranking.columns[:MOST_COLUMNS]
+def importances(ranking: Ranking, positive: str, most: int) -> Table:
+    shown = ranking.columns[:most]
     longest = max(shown[0].importance, 1e-12)
 
     def row(column: Importance) -> list[str]:
-        bar = Markup('<span class="bar{}" style="--to:{:.0%}"></span>').format(
-            "" if _helps(column) else " unsure", max(0.0, column.importance) / longest
+        bar = Markup('<span class="bar {}" style="--to:{:.0%}"></span>').format(
+            column.direction.replace(" ", "-") if _helps(column, ranking) else "unsure",
+            max(0.0, column.importance) / longest,
         )
         error = "" if column.std_error is None else f"± {rounding.loss(column.std_error)}"
         sure = "unclear" if column.importance > 0 else "no"
-        if _helps(column):
+        if _helps(column, ranking):
             sure = "it seems so" if column.std_error is None else "clearly"
         size = with_aside(rounding.loss(column.importance), error)
         return [with_aside(column.term, _direction(column, positive)), bar, size, sure]
 
-    caption = "How much the model needs each column"
-    if len(shown) < len(ranking.columns):
-        caption += f": the first {len(shown)} of {len(ranking.columns):,}"
+    caption = captioned(
+        "How much the model needs each column", "first", len(shown), len(ranking.columns)
+    )
     return Table(caption, ["Column", "Need", "Rise in log loss", "Helps?"], list(map(row, shown)))

@@ -17,6 +17,11 @@ class Table:
     is_prose: bool = False  # its cells are words, not numbers
 
 
+def captioned(title: str, which: str, shown: int, total: int) -> str:
+    """It says so if a table has only some of the rows."""
+    return f"{title}: the {which} {shown:,} of {total:,}" if shown < total else title
+
+
 def prose(text: str) -> Markup:
     """What stands between backticks is code."""
     parts = text.split("`")

@@ -8,10 +8,10 @@ from markupsafe import Markup
 from logitflow import rounding
 from logitflow.data.description import Description
 from logitflow.inference.records import EffectTable, Estimate
-from logitflow.names import counted
-from logitflow.reports.markup import Table, with_aside
+from logitflow.names import counted, listing
+from logitflow.reports.markup import Table, captioned, with_aside
 
-MOST_RATIOS = 30  # effects.csv has them all
+VAGUE = math.log(30)  # the span of an interval that is of little use
 WIDEST = math.log(1e6)  # an interval that spans more says nothing about the size
 LONGEST_REACH = math.log(100)  # of the intervals' scale, each way from 1
 
@@ -20,11 +20,11 @@ def _with_ratios(effects: EffectTable) -> list[Estimate]:
     return [each for each in effects.estimates if each.column and each.has_odds_ratio]
 
 
-def _is_readable(term: Estimate) -> bool:
+def _is_readable(term: Estimate, widest: float = WIDEST) -> bool:
     ratio, low, high = term.odds_ratios(term.multiple)
     if term.low is None or term.high is None:
-        return ratio is not None and abs(term.estimate or 0.0) * term.multiple < WIDEST / 2
-    return None not in (ratio, low, high) and (term.high - term.low) * term.multiple < WIDEST
+        return ratio is not None and abs(term.estimate or 0.0) * term.multiple < widest / 2
+    return None not in (ratio, low, high) and (term.high - term.low) * term.multiple < widest
 
 
 def _is_interaction(term: Estimate, data: Description) -> bool:
@@ -44,7 +44,7 @@ def _change(term: Estimate, data: Description) -> str:
             for each in data.numeric
             if each.name == term.term and each.max - each.min == units
         )
-        changes.append(next(ends, f"{units:,.10g} higher"))
+        changes.append(next(ends, f"up by {units:,.10g}"))
     return "interaction: " * _is_interaction(term, data) + ", ".join(changes)
 
 
@@ -82,10 +82,22 @@ def _mark(term: Estimate, reach: float) -> Markup:
     ).format(kind, *map(place, (term.low, term.estimate, term.high)))
 
 
-def odds_ratios(effects: EffectTable, data: Description) -> Table | None:
-    if not (terms := _with_ratios(effects)):
+def are_meaningless(effects: EffectTable) -> bool:
+    """Where the classes separate, the data may pin down hardly any of them."""
+    terms = _with_ratios(effects)
+    return effects.separated and 2 * sum(not _is_readable(each, VAGUE) for each in terms) > len(
+        terms
+    )
+
+
+def are_all_readable(effects: EffectTable) -> bool:
+    return all(map(_is_readable, _with_ratios(effects))) and not are_meaningless(effects)
+
+
+def odds_ratios(effects: EffectTable, data: Description, most: int) -> Table | None:
+    if not (terms := _with_ratios(effects)) or are_meaningless(effects):
         return None
-    shown = _surest(terms, MOST_RATIOS)
+    shown = _surest(terms, most)
     ends = (
         abs(end * each.multiple)
         for each in filter(_is_readable, shown)
@@ -107,9 +119,9 @@ def odds_ratios(effects: EffectTable, data: Description) -> Table | None:
             with_aside(_verdict(term), chance),
         ]
 
-    some = f": the surest {len(shown)} of {len(terms):,}" if len(shown) < len(terms) else ""
+    caption = captioned("Odds ratios, with 95% intervals", "surest", len(shown), len(terms))
     headings = ["Change", "Lower ← 1 → higher", "Odds ratio", "The odds are"]
-    return Table(f"Odds ratios, with 95% intervals{some}", headings, list(map(row, shown)))
+    return Table(caption, headings, list(map(row, shown)))
 
 
 def p_is(value: float) -> str:
@@ -135,39 +147,43 @@ def example(effects: EffectTable, data: Description) -> str:
     )
 
 
-def joint_tests(effects: EffectTable) -> Table | None:
+def joint_tests(effects: EffectTable, most: int) -> Table:
     tests = sorted(effects.tests, key=lambda each: 1.0 if each.p_value is None else each.p_value)
     rows = [
         [
-            with_aside(each.term, counted(each.df, "term")),
+            with_aside(each.term, counted(each.df, "term") * (each.df > 1)),
             "unknown" if each.p_value is None else "clearly" if each.p_value < 0.05 else "unclear",
             rounding.p_value(each.p_value),
         ]
-        for each in tests[:MOST_RATIOS]
+        for each in tests[:most]
     ]
-    some = f": the surest {len(rows)} of {len(tests):,}" if len(rows) < len(tests) else ""
-    return (
-        Table(f"Each column as a whole{some}", ["Column", "Matters?", "p"], rows) if rows else None
-    )
+    caption = captioned("Each column as a whole", "surest", len(rows), len(tests))
+    return Table(caption, ["Column", "Matters?", "p"], rows)
 
 
-def effect_notes(effects: EffectTable) -> list[str]:
-    shown = _surest(_with_ratios(effects), MOST_RATIOS)
+def method_notes(effects: EffectTable) -> list[str]:
     source = "These come from a fit of their own without λ, so they are the same at every λ."
-    notes = [f"{source} {effects.description}" if effects.estimates else "", *effects.notes]
+    is_shown = effects.estimates and not are_meaningless(effects)
+    return [*([f"{source} {effects.description}"] if is_shown else []), *effects.notes]
+
+
+def row_notes(effects: EffectTable, most: int) -> list[str]:
+    """For the table of odds ratios with at most so many rows."""
+    shown, notes = _surest(_with_ratios(effects), most), []
     if any(each.multiple != 1 for each in shown):
-        notes.append(
-            "Where one unit of a column is too small to show, a round number of units is used."
-        )
+        notes.append("Where one unit is too small or too large to show, a round amount is used.")
     if not all(map(_is_readable, shown)):
         notes.append("Where the size is unknown, the data fits odds ratios of almost any size.")
     terms_of: dict[str, list[str]] = {}
     for each in shown:
         if each.note:
             terms_of.setdefault(each.note, []).append(f"`{each.term}`")
-    notes += [f"{', '.join(terms)}: {note}" for note, terms in terms_of.items()]
-    references = {each.column: each.reference for each in effects.estimates if each.reference}
-    if len(shown) < len(effects.estimates) - 1 and references:
-        levels = (f"“{level}” for `{column}`" for column, level in references.items())
-        notes.append(f"The reference levels are {', '.join(levels)}.")
-    return list(filter(None, notes))
+    return notes + [f"{listing(terms)}: {note}" for note, terms in terms_of.items()]
+
+
+def references(effects: EffectTable) -> Table:
+    levels = {each.column: each.reference for each in effects.estimates if each.reference}
+    rows = [[str(column), level] for column, level in levels.items()]
+    return Table(
+        "The level that the others are set against", ["Column", "Reference"], rows, is_prose=True
+    )

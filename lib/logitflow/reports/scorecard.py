@@ -8,7 +8,7 @@ from logitflow import rounding
 from logitflow.evaluation.records import Interval
 from logitflow.evaluation.results import Sweep
 from logitflow.reports.account import Account
-from logitflow.reports.findings import Counts, featured, judged_on, lambda_in, unit_of
+from logitflow.reports.findings import Counts, featured, judged_on, lambda_in
 from logitflow.reports.markup import Table, link, with_aside
 from logitflow.rounding import count, score, share
 
@@ -50,7 +50,7 @@ def share_cell(part: float, whole: float) -> str:
 
 def tiles(account: Account, split: str) -> list[Tile]:
     """Accuracy comes last where one class is rare."""
-    scores, units = account.cell.splits[split], f"{unit_of(account.sweep)}s"
+    scores = account.cell.splits[split]
     counts = Counts.of(account.sweep, scores)
     side = counts.minority if counts.is_lopsided else counts
     recall, precision = (_share_of(side.found, whole) for whole in (side.members, side.flagged))
@@ -60,22 +60,22 @@ def tiles(account: Account, split: str) -> list[Tile]:
     right = Tile(
         "Right overall",
         share(scores.accuracy),
-        f"{count(counts.right)} of {count(counts.total)} {units} (accuracy)",
+        f"{count(counts.right)} of {count(counts.total)} (accuracy)",
         scores.accuracy,
         scores.majority_accuracy,
-        share(scores.majority_accuracy),
+        share(scores.majority_accuracy) + ", finding none" * counts.is_lopsided,
     )
     others = [
         Tile(
             f"{side.name} found",
             share(recall),
-            f"{count(side.found)} of {count(side.members)} {units} (recall)",
+            f"{count(side.found)} of {count(side.members)} (recall)",
             recall,
         ),
         Tile(
-            f"{side.name} said rightly",
+            f"Right when it says {side.name}",
             share(precision),
-            f"{count(side.found)} of {count(side.flagged)} times (precision)",
+            f"{count(side.found)} of {count(side.flagged)} (precision)",
             precision,
             common,
             share(common),
@@ -98,7 +98,7 @@ def side_by_side(caption: str, sweeps: Sequence[Sweep], own: Sweep | None = None
                 with_aside(link(sweep.name, sweep.name), source),
                 lambda_in(sweep, cell.lam) if cell.chosen else "none",
                 share_cell(counts.right, counts.total),
-                share(scores.majority_accuracy),
+                with_aside(share(scores.majority_accuracy), "finding none" * counts.is_lopsided),
                 share_cell(few.found, few.members),
                 score(scores.auc),
                 rounding.loss(scores.log_loss),

@@ -68,6 +68,8 @@ def console_summary(
         lines.append(f"← chosen by {' or '.join(choosers)}")
     if any("cv" in cell.splits for _, cell in cells):
         lines.append("cv: cross-validated, on rows that the model had not seen")
+    if any(cell.status == "separated" for _, cell in cells):
+        lines.append("separated: the columns split some rows perfectly, so λ = 0 has no optimum")
     notes = [
         f"{sweep.name}: {each}"
         for sweep in sweeps
