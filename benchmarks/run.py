@@ -14,6 +14,7 @@ PARTS = (
     "reading",
     "validation",
     "categories",
+    "effects",
     "scale",
     "everyday",
     "quality",

@@ -21,7 +21,8 @@ def effect_curves(found: Effects, rows: Observations) -> Shapes:
 
     effects = effects_of(found.encoder)
     # Pairs are ranked by how many standard errors their coefficients lie from 0.
-    distances = np.nan_to_num(np.abs(theta) / np.linalg.norm(spread, axis=1))
+    reaches = np.linalg.norm(spread, axis=1)
+    distances = np.divide(np.abs(theta), reaches, out=np.zeros(len(theta)), where=reaches > 0)
     sizes = {each.name: float(distances[each.positions].sum()) for each in effects}
     subjects = {
         columns: readers

@@ -1,7 +1,7 @@
 """Fit without a penalty, and choose the method that suits the rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -22,13 +22,14 @@ from logitflow.inference.maximum import (
     with_columns,
 )
 from logitflow.inference.profile import firth_estimate
-from logitflow.inference.ratios import by_ratios
+from logitflow.inference.ratios import LARGE, by_ratios
 from logitflow.inference.robust import Robust, by_errors, is_needed, robust
 from logitflow.inference.wald import reach_of
 from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.result import PROVED, FitResult
 
 Choice = Literal["auto", "ml", "firth"]
+START_PENALTY = 0.15  # a ridge that holds a separating flag about where Firth's penalty does
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class Analysis:
         if is_needed(self.rows):
             return self.spread.method if self.spread else "robust"
         return "firth" if self.firth else "profile"
+
+    @cached_property
+    def redundant(self) -> Array:
+        return np.setdiff1d(np.arange(self.objective.design.size), self.independent)
 
     @cached_property
     def cases(self) -> int:
@@ -76,6 +81,8 @@ class Analysis:
                 part = by_errors(fit, self.spread, own)
             else:
                 part = by_ratios(fit, own, sizes[fit.columns] * fit.finite, self.firth)
+            shown = fit.finite | (self.firth is not None)
+            findings.theta[fit.columns[shown]] = part.theta[shown]
             findings.fill(part, np.flatnonzero(fit.finite), fit.columns[fit.finite], due)
         for at in np.flatnonzero(diverging & (not is_needed(self.rows))):
             findings.statistics[at] = statistic = self.deviance_without(subjects[at])
@@ -88,6 +95,14 @@ class Analysis:
         refit = minimise(fewer, Settings(explain=False))
         rise = max(refit.cost - self.plain.cost, 0.0) * fewer.total
         return 2 * rise if refit.status in PROVED else np.nan
+
+
+def _starts(firth: Firth) -> Iterator[Array]:
+    """A far outlier makes a valley near 0, and a separating column a plain far from it."""
+    objective = firth.objective
+    yield minimise(replace(objective, lam=START_PENALTY), Settings(tolerance=1e-6)).theta
+    if len(objective.design) * objective.design.size <= LARGE:
+        yield np.zeros(objective.design.size)
 
 
 def analyse(objective: Objective, rows: Observations, choice: Choice) -> Analysis:
@@ -107,7 +122,7 @@ def analyse(objective: Objective, rows: Observations, choice: Choice) -> Analysi
     if is_firth:
         firth = Firth(with_columns(objective, independent))
         finite = ~np.isin(independent, infinite)
-        fit = Maximum(firth.objective, firth_estimate(firth), independent, finite)
+        fit = Maximum(firth.objective, firth_estimate(firth, _starts(firth)), independent, finite)
     elif fit:
         fit = fit.polished()
     spread = robust(fit, rows) if fit and is_needed(rows) else None

@@ -11,6 +11,7 @@ from logitflow.core.arrays import Array
 class Findings:
     """NaN stands for a number that cannot be given."""
 
+    theta: Array
     root: Array  # the covariance is root rootᵀ
     errors: Array
     bounds: Array  # low and high, side by side
@@ -21,10 +22,9 @@ class Findings:
 
     @classmethod
     def unknown(cls, size: int, tests: int) -> "Findings":
-        root, errors, bounds, p_values, statistics, joint = (
-            np.full(shape, np.nan) for shape in ((size, size), size, (size, 2), size, tests, tests)
-        )
-        return cls(root, errors, bounds, p_values, np.zeros(size, bool), statistics, joint)
+        shapes = size, (size, size), size, (size, 2), size, tests, tests
+        theta, root, errors, bounds, p_values, *joint = (np.full(each, np.nan) for each in shapes)
+        return cls(theta, root, errors, bounds, p_values, np.zeros(size, bool), *joint)
 
     def fill(self, part: "Findings", sources: Array, targets: Array, tests: Array) -> None:
         """With what was found for some of the columns, and some of the tests."""

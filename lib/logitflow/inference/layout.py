@@ -3,13 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from logitflow.data.variety import variety_of
 from logitflow.errors import InputError
+from logitflow.inference.analysis import Analysis
+from logitflow.inference.maximum import ingredients
 from logitflow.names import fold_case, suggestion
+from logitflow.solvers.rank import Dependencies
 from logitflow.terms.base import Inputs
 from logitflow.terms.encoder import Encoder
 from logitflow.terms.meaning import Meaning
@@ -49,6 +52,24 @@ def hypotheses(meanings: Sequence[Meaning]) -> list[Hypothesis]:
             name = term + " and its interactions" * bool(around)
             found.append(Hypothesis(term, sorted(members[term] + around), name, bool(around)))
     return found
+
+
+def testable(tested: Sequence[Hypothesis], found: Analysis) -> list[Hypothesis]:
+    """Without the redundant columns, and those that a level left out of another category would
+    replace. So a region has no test beside its towns, as that would hang on the towns left out."""
+    kept, parts = set(found.independent.tolist()), [set(each.positions) for each in tested]
+    lost = {at for part in parts if part & kept for at in part - kept}
+    replaces: dict[int, set[int]] = {}
+    if lost:
+        dependencies = Dependencies(found.objective, found.objective.counted())
+        shares = ingredients(found.objective, dependencies).T
+        pairs = zip(dependencies.redundant.tolist(), shares, strict=True)
+        replaces = {at: set(np.flatnonzero(each).tolist()) for at, each in pairs if at in lost}
+    left = (
+        (part & kept).difference(*(each for at, each in replaces.items() if at not in part))
+        for part in parts
+    )
+    return [replace(x, positions=sorted(at)) for x, at in zip(tested, left, strict=True) if at]
 
 
 def idle_units(encoder: Encoder, meanings: Sequence[Meaning], per: Iterable[str]) -> list[str]:

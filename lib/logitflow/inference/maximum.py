@@ -61,6 +61,13 @@ def independent_columns(objective: Objective) -> Array:
     return Dependencies(objective, objective.counted()).independent
 
 
+def ingredients(objective: Objective, found: Dependencies) -> Array:
+    """For each redundant column, a column that is true for those that reproduce it."""
+    lengths = objective.design.magnitudes(objective.weighted(np.ones(len(objective.signs))), 2)
+    shares = np.abs(found.null_space()[0]) * np.sqrt(lengths)[:, None]
+    return np.asarray(shares > INVOLVED * shares.sum(axis=0))
+
+
 def at_optimum(objective: Objective, theta: Array, columns: Array) -> Maximum:
     """`theta` is 0 but for `columns`, which are not redundant."""
     finite = np.ones(len(columns), bool)
@@ -75,9 +82,7 @@ def in_the_limit(objective: Objective, theta: Array, columns: Array) -> Maximum 
     weights = objective.weighted(rest.astype(float))
     objective = replace(with_columns(objective, columns), weights=weights, total=weights.sum())
     found = Dependencies(objective, rest)
-    lengths = np.sqrt(objective.design.magnitudes(weights, 2))
-    shares = np.abs(found.null_space()[0]) * lengths[:, None]
-    finite = ~(shares > INVOLVED * shares.sum(axis=0)).any(axis=1)[found.independent]
+    finite = ingredients(objective, found)[found.independent].sum(axis=1) == 0
     objective, columns = with_columns(objective, found.independent), columns[found.independent]
     fit = minimise(objective, Settings(explain=False))
     if fit.status == "separated" and (objective.evaluate(fit.theta).margins[rest] >= EXACT).any():

@@ -23,7 +23,7 @@ BATCH = 64
 MOST_STEPS = 300
 ROUNDING = 1e-14  # of the loss, as a share of it
 NOISE = 1e-4  # a gain this small that no step can realise is lost in rounding
-CLOSE = 3e-3  # in standard errors; the step from so near a bound leaves about its square
+CLOSE = 1.5e-3  # of the way to a bound; a last step so short leaves about its square
 SURE_OF_BOUND = 1e-7  # the gain in log-likelihood that a refit for a bound may leave
 
 
@@ -57,6 +57,7 @@ class Profiler:
         self.errors = np.linalg.norm(root, axis=1)
         self._lowest, at_zero = likelihood.evaluate(np.column_stack([theta, 0 * theta]))[0]
         self._rise_at_zero = at_zero - self._lowest
+        self.best = Refit(0 * theta, 0.0, 0 * theta)  # of all the points tried
         self.patience = max(5, len(theta) // 4)  # steps that cost about as much as a Hessian
 
     def run(self, searches: Iterable[Search]) -> list[Refit]:
@@ -72,7 +73,9 @@ class Profiler:
             phis = np.array([phi for _, phi in active.values()])
             values, gradients = self.likelihood.evaluate(self.theta[:, None] + self.root @ phis.T)
             answers = zip((values - self._lowest).tolist(), gradients.T @ self.root, strict=True)
-            for (at, (search, _)), answer in zip(list(active.items()), answers, strict=True):
+            for (at, (search, phi)), answer in zip(list(active.items()), answers, strict=True):
+                if answer[0] < self.best.rise:
+                    self.best = Refit(phi, *answer)
                 try:
                     active[at] = search, search.send(answer)
                 except StopIteration as end:
@@ -98,21 +101,24 @@ class Profiler:
         """
         axis = side * self.root[position] / self.errors[position]
         phi = Z95 * axis if start is None else start
-        distance, inside, outside = float(axis @ phi), 0.0, math.inf
+        inside, outside, tolerance = 0 * phi, math.inf, max(self.tolerance, SURE_OF_BOUND)
         for _ in range(MOST_STEPS):
-            first = Refit(phi, *(yield phi))
-            tolerance = max(self.tolerance, SURE_OF_BOUND)
-            refit = yield from self.descend(first, axis[:, None], tolerance)
+            refit = yield from self.descend(Refit(phi, *(yield phi)), axis[:, None], tolerance)
             if math.isnan(refit.rise):
                 return refit
-            reached, slope = math.sqrt(2 * max(refit.rise, 0.0)), float(axis @ refit.gradient)
-            inside, outside = (distance, outside) if reached < Z95 else (inside, distance)
+            distance, slope = float(axis @ phi), float(axis @ refit.gradient)
+            reached = math.sqrt(2 * max(refit.rise, 0.0))
+            inside, outside = (refit.phi, outside) if reached < Z95 else (inside, distance)
+            near = float(axis @ inside)
             wanted = distance + (Z95 - reached) * reached / slope if slope > 0 else math.inf
-            if abs(wanted / distance - 1) < CLOSE / Z95:
+            if abs(wanted / distance - 1) < CLOSE:
                 return refit._replace(phi=refit.phi * (wanted / distance))
-            if not inside < wanted < min(outside, 3 * distance):
-                wanted = min((inside + outside) / 2, 3 * distance)
-            phi, distance = refit.phi * (wanted / distance), wanted
+            if near > outside * (1 - CLOSE / 10):
+                return refit
+            if not near < wanted < min(outside, 3 * distance):
+                wanted = min((near + outside) / 2, 3 * distance)
+            # Firth's loss may have several valleys, and the one that is inside is the lowest known.
+            phi = inside * (wanted / near) if near else refit.phi * (wanted / distance)
         return refit._replace(rise=math.nan)
 
     def descend(self, at: Refit, held: Array, tolerance: float) -> Search:
@@ -156,17 +162,21 @@ class Profiler:
         return lambda gradient: cho_solve(factor, gradient, check_finite=False)
 
 
-def firth_estimate(firth: Firth) -> Array:
-    size = firth.objective.design.size
-    theta = np.zeros(size)
-    profiler = Profiler(firth, theta, inverse_root(firth.curvature(theta)))
+def firth_estimate(firth: Firth, starts: Iterable[Array]) -> Array:
+    """The lowest of the minima that lie below these starts."""
+    found = [theta for start in starts if (theta := _downhill(firth, start)) is not None]
+    if not found:
+        raise NoOptimumError
+    return found[int(firth.evaluate(np.transpose(found))[0].argmin())]
+
+
+def _downhill(firth: Firth, start: Array) -> Array | None:
+    profiler = Profiler(firth, start, inverse_root(firth.curvature(start)))
     profiler.patience = 3  # the curvature changes on the way
 
     def search() -> Search:
-        first = Refit(theta, *(yield theta))
-        return (yield from profiler.descend(first, np.empty((size, 0)), 1e-14))
+        first = Refit(0 * start, *(yield 0 * start))
+        return (yield from profiler.descend(first, np.empty((len(start), 0)), 1e-14))
 
     (found,) = profiler.run([search()])
-    if math.isnan(found.rise):
-        raise NoOptimumError
-    return np.asarray(profiler.root @ found.phi)
+    return None if math.isnan(found.rise) else start + profiler.root @ found.phi

@@ -1,6 +1,7 @@
 """Intervals and tests from likelihood ratios, for independent rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from logitflow.core.design import SPARSE_COST, Design
 from logitflow.inference.findings import Findings
 from logitflow.inference.likelihood import Firth, Likelihood, leverages, summed
 from logitflow.inference.maximum import Maximum, inverse_root
-from logitflow.inference.profile import Profiler
+from logitflow.inference.profile import NOISE, Profiler, firth_estimate
 from logitflow.inference.wald import Z95
 
 LARGE = 1_000_000  # rows x terms, from which a shortcut may be taken where it is shown to be close
@@ -81,6 +82,9 @@ def by_ratios(fit: Maximum, tests: Sequence[Array], sizes: Array, firth: Firth |
         finished = exact.run(searches[at](exact, start=refits[at].phi) for at in again)
         for at, refit in zip(again, finished, strict=True):
             refits[at] = refit
+        if exact.best.rise < -NOISE:  # a refit has found a lower valley
+            better = firth_estimate(firth, [theta + root @ exact.best.phi])
+            return by_ratios(replace(fit, theta=better), tests, sizes, firth)
 
     rises = dict(zip(held, (refit.rise for refit in refits), strict=False))
 
@@ -94,6 +98,7 @@ def by_ratios(fit: Maximum, tests: Sequence[Array], sizes: Array, firth: Firth |
             bounds[at, max(side, 0)] = theta[at] + root[at] @ refit.phi
     together = statistics([each.tolist() for each in tests])
     return Findings(
+        theta=theta,
         root=root,
         errors=profiler.errors,
         bounds=bounds,

@@ -178,5 +178,12 @@ def by_errors(fit: Maximum, found: Robust, tests: Sequence[Array]) -> Findings:
     root = np.where(np.isnan(errors)[:, None], np.nan, found.root)
     bounds = fit.theta[:, None] + np.outer(errors * reach_of(df), [-1, 1])
     return Findings(
-        root, errors, bounds, two_sided(fit.theta / errors, df), is_wald, statistics, p_values
+        fit.theta,
+        root,
+        errors,
+        bounds,
+        two_sided(fit.theta / errors, df),
+        is_wald,
+        statistics,
+        p_values,
     )

@@ -13,7 +13,7 @@ from logitflow.data.observations import Observations
 from logitflow.errors import InputError
 from logitflow.inference import wording
 from logitflow.inference.analysis import Analysis, Choice, analyse
-from logitflow.inference.layout import hypotheses, idle_units, round_multiple, units
+from logitflow.inference.layout import hypotheses, idle_units, round_multiple, testable, units
 from logitflow.inference.maximum import NoOptimumError
 from logitflow.inference.records import EffectTable, Estimate, JointTest
 from logitflow.inference.robust import is_needed
@@ -81,20 +81,10 @@ class _Tabulation:
         self.encoder, self.meanings, self.found = encoder, meanings, found
         self.sizes = [None, *sizes]
         self.hypotheses = {each.term: each for each in hypotheses(meanings)}
-        self.tested = [each for each in self.hypotheses.values() if each.name]
-        self.theta, errors = np.zeros((2, encoder.size))
-        if fit := found.fit:
-            self.theta[fit.columns] = fit.theta
-            errors[fit.columns] = np.linalg.norm(fit.root, axis=1)
-        if not found.firth:
-            self.theta[found.infinite] = np.nan
-        self.multiples, inputs = np.ones(encoder.size), encoder.inputs(found.rows.columns)
-        for at in found.independent.tolist():
-            if self.sizes[at] == 1:
-                estimate = self.theta[at]
-                self.multiples[at] = round_multiple(meanings[at - 1], estimate, errors[at], inputs)
-        shown = self.multiples * [1.0, *(each.has_odds_ratio for each in meanings)]
-        shown *= [size or 1.0 for size in self.sizes]
+        self.tested = testable([each for each in self.hypotheses.values() if each.name], found)
+        self.inputs = encoder.inputs(found.rows.columns)
+        pairs = zip(sizes, meanings, strict=True)
+        shown = np.array([1.0, *((size or 1.0) * each.has_odds_ratio for size, each in pairs)])
         self.findings = found.infer([each.positions for each in self.tested], shown)
 
     def effects(self, idle: Sequence[str]) -> Effects:
@@ -105,13 +95,15 @@ class _Tabulation:
             description=wording.description(found, bool(self.findings.is_wald.any())),
             notes=tuple(self._notes(idle)),
             estimates=tuple(map(self._estimate, range(self.encoder.size))),
-            tests=tuple(filter(None, map(self._test, range(len(self.tested))))),
+            tests=tuple(map(self._test, range(len(self.tested)))),
             observations=rows.total(),
             log_likelihood=None if is_needed(rows) or found.has_few_cases else -lowest,
             parameters=len(found.independent),
             separated=found.plain.status == "separated",
         )
-        return Effects(table, self.encoder, self.theta, self.findings.root * found.reach)
+        theta, spread = self.findings.theta.copy(), self.findings.root * found.reach
+        theta[found.redundant] = spread[found.redundant] = 0.0
+        return Effects(table, self.encoder, theta, spread)
 
     def _notes(self, idle: Sequence[str]) -> Iterator[str]:
         found, names = self.found, self.encoder.names
@@ -122,8 +114,8 @@ class _Tabulation:
             )
             is_complete = found.plain.separation == "complete"
             yield wording.separation(blamed, is_complete, remedied=not len(found.infinite))
-        if len(redundant := np.setdiff1d(np.arange(len(names)), found.independent)):
-            yield wording.redundancy(names[at] for at in redundant)
+        if len(found.redundant):
+            yield wording.redundancy(names[at] for at in found.redundant)
         if found.has_few_cases:
             yield wording.few_cases(found.cases, len(found.independent) - 1)
         if idle:
@@ -131,7 +123,7 @@ class _Tabulation:
 
     def _estimate(self, at: int) -> Estimate:
         found, findings, size = self.found, self.findings, self.sizes[at]
-        row = Estimate(term=self.encoder.names[at], per=size, multiple=float(self.multiples[at]))
+        row = Estimate(term=self.encoder.names[at], per=size)
         notes = []
         if at:
             meaning = self.meanings[at - 1]
@@ -148,9 +140,14 @@ class _Tabulation:
                 notes.append(wording.CONTAINED if meaning.has_odds_ratio else wording.CURVE)
         if at not in found.independent:
             return structs.replace(row, note=wording.REDUNDANT)
-        numbers = np.r_[self.theta[at], findings.errors[at], findings.bounds[at]] * (size or 1.0)
+        numbers = np.r_[findings.theta[at], findings.errors[at], findings.bounds[at]] * (
+            size or 1.0
+        )
         estimate, error, low, high = map(_known, numbers)
         p_value = _known(findings.p_values[at])
+        if size == 1 and estimate is not None:
+            multiple = round_multiple(meaning, estimate, error or 0.0, self.inputs)
+            row = structs.replace(row, multiple=multiple)
         if at in found.infinite:
             notes = [wording.INFINITE]
         elif found.spread and error is None:
@@ -170,10 +167,8 @@ class _Tabulation:
             note=" ".join(notes) or None,
         )
 
-    def _test(self, at: int) -> JointTest | None:
+    def _test(self, at: int) -> JointTest:
         found, hypothesis = self.found, self.tested[at]
-        if not (df := int(np.isin(hypothesis.positions, found.independent).sum())):
-            return None
         statistic, p_value = self.findings.statistics[at], self.findings.joint_p_values[at]
         note = None
         if found.has_few_cases:
@@ -183,7 +178,7 @@ class _Tabulation:
         method = found.method
         return JointTest(
             term=hypothesis.name or "",
-            df=df,
+            df=len(hypothesis.positions),
             statistic=_known(statistic),
             p_value=_known(p_value),
             method="likelihood ratio" if method == "profile" else method,
