@@ -5,7 +5,7 @@ The rows are drawn from each table's test rows. `scoring:NAME,NAME` runs other t
 
 import os
 import sys
-import time
+import timeit
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -13,23 +13,21 @@ from pathlib import Path
 import polars as pl
 
 from logitflow import Classifier, load_model
-from logitflow.runtime import running
+from logitflow.runtime import CORES, running
 from measure import ROOT, heading, measure, row, scratch
 from quality_entrants import coded_like, tuned_booster
 from quality_tables import SECOND_SET, Split, names_in, read_split
 
 ROWS = 1_000_000
-TABLES = ("titanic", "arrests", "oj", "credit_data", "caravan")
+TABLES = ("titanic", "credit_data", "oj", "lending_club", "caravan")
 
 
-def _cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def _best(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, number=1, repeat=2))
 
 
-def _race(ours: float, theirs: float) -> tuple[str, ...]:
-    return f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}"
+def _race(ours: float, theirs: float) -> str:
+    return f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}×"
 
 
 def _table(name: str, split: Split, folder: Path) -> None:
@@ -41,11 +39,13 @@ def _table(name: str, split: Split, folder: Path) -> None:
 
     new = split.test.drop(columns="y").sample(ROWS, replace=True, random_state=0)
     model, coded = load_model(ours), coded_like(X, new)  # LightGBM's coding is not timed
-    with running(1):
-        library = _race(
-            _cpu_seconds(lambda: model.predict_proba(new)),
-            _cpu_seconds(lambda: booster.predict(coded, num_threads=1)),
-        )
+
+    def in_library(threads: int) -> str:
+        with running(threads):
+            own = _best(lambda: model.predict_proba(new))
+        return _race(own, _best(lambda: booster.predict(coded, num_threads=threads)))
+
+    races = [in_library(1), in_library(CORES)]
 
     rows = pl.from_pandas(new)
     rows.write_csv(data)
@@ -54,17 +54,17 @@ def _table(name: str, split: Split, folder: Path) -> None:
     peer = measure([sys.executable, ROOT / "benchmarks/scoring_peer.py", theirs, data, scores])
     scores.unlink()
     pl.concat([rows] * 3).write_csv(data)
-    memory = (f"{each.own_gb:.2f}" for each in (own, measure(command), peer))
-    row(name, X.shape[1], booster.num_trees(), *library, *_race(own.seconds, peer.seconds), *memory)
+    memory = ", ".join(f"{each.own_gb:.2f}" for each in (own, measure(command), peer))
+    races.append(_race(own.seconds, peer.seconds))
+    row(name, X.shape[1], booster.num_trees(), *races, memory)
 
 
 def main(*names: str) -> None:
     folder = Path(os.environ.get("TABLES") or "../shared/tables")
     heading(
-        f"Scoring {ROWS:,} rows: CPU seconds in the library, and seconds from CSV to CSV",
-        *("table", "columns", "trees"),
-        *("library", "LightGBM", "times as fast", "command", "LightGBM", "times as fast"),
-        *("command's GB", "at three times the rows", "LightGBM's GB"),
+        f"Scoring {ROWS:,} rows: logitflow's time, LightGBM's, and their ratio",
+        *("table", "columns", "trees", "library, one thread", "library, all cores", "CSV to CSV"),
+        "GB: `predict`, at 3× the rows, LightGBM",
     )
     for name in names or (TABLES if names_in(folder) else list(SECOND_SET)[:5]):
         split = SECOND_SET[name].split() if name in SECOND_SET else read_split(folder, name)

@@ -14,6 +14,7 @@ from logitflow.models.contributions import Explainer
 from logitflow.models.saved import SavedModel
 from logitflow.names import counted
 from logitflow.runtime import parallel_map, slices
+from logitflow.tables.column import Cells
 from logitflow.tables.source import Batch
 from logitflow.tables.table import Table
 from logitflow.terms.base import Oddity, Remark
@@ -93,6 +94,12 @@ def _notes(
     return oddities, notes
 
 
+def _coded(cells: Cells) -> Coder:
+    coder = Coder()
+    coder.add(cells)
+    return coder
+
+
 def _scored(saved: SavedModel, theta: Array, columns: Columns, offset: Array | None) -> list[Array]:
     """The log odds, probabilities, oddities and notes, in runs of rows that stay in the cache."""
 
@@ -124,9 +131,7 @@ def score_table(
     table.expect_numbers(numeric, saved.units)
     first, explainer = 1, Explainer(saved) if explain else None
     for batch in table.batches():
-        coders = [Coder() for _ in categorical]
-        for coder, name in zip(coders, categorical, strict=True):
-            coder.add(table.column(batch, name))
+        coders = parallel_map(_coded, [table.column(batch, name) for name in categorical])
         # Each spelling stays apart here. The model knows whether letter case matters.
         columns = gather(table.numbers(batch, numeric), coders, [True] * len(coders))
         offset = table.numbers(batch, [offset_name])[:, 0] if offset_name else None
