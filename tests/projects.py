@@ -1,4 +1,4 @@
-"""Committing a project that `init` wrote, and running its workflow as GitHub would."""
+"""Making a project as the manual says, committing it, and running its workflow as GitHub would."""
 
 import os
 import re
@@ -6,7 +6,15 @@ import subprocess
 
 import yaml
 
+from helpers import ROOT
 from logitflow.commands.repository import WORKFLOW_PATH
+
+
+def walk_through_commands(without):
+    """The commands of docs/your-own-data.md, but for the lines that have one of these words."""
+    page = (ROOT / "docs/your-own-data.md").read_text("utf-8")
+    lines = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines()
+    return "\n".join(line for line in lines if not any(word in line for word in without))
 
 
 def git(folder, *arguments):

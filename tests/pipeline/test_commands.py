@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,8 @@ import pytest
 import yaml
 
 import logitflow
-from helpers import ROOT, command, customers, points
+from helpers import command, customers, points
+from projects import walk_through_commands
 
 pytestmark = pytest.mark.xdist_group("commands")
 TABLE = customers()
@@ -25,10 +25,7 @@ def walk_through(tmp_path_factory):
     export = "Customers, all regions\r\n\r\n" + TABLE.to_csv(index=False, sep=";", decimal=",")
     (folder / "customers.csv").write_bytes(export.encode("utf-8-sig"))
     TABLE.drop(columns="churned").to_excel(folder / "new_customers.xlsx", index=False)
-    blocks = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs/your-own-data.md").read_text("utf-8"), re.DOTALL
-    )
-    script = "".join(block for block in blocks if "pip install" not in block)
+    script = walk_through_commands(without=("pip ", "sqlite3 ", "git "))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-ec", script],
