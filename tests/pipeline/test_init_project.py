@@ -33,7 +33,7 @@ def test_the_data_stays_out_of_git_and_ci_fetches_it(tmp_path, name):
     folder = tmp_path / "p"
     data = saved(folder / name)
     init(data, folder, saved(folder / "later.txt", points(1)), label="y")
-    for each in ("scores.csv", "results/d/data.csv", "logs/load.log", "notes.txt"):
+    for each in ("scores.csv", "score.sql", "results/d/data.csv", "logs/load.log", "notes.txt"):
         saved(folder / each)
     assert commit_all(folder) == COMMITTED | {"notes.txt"}
 

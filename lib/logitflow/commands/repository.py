@@ -13,15 +13,16 @@ from logitflow.names import as_yaml
 
 WORKFLOW_PATH = ".github/workflows/logitflow.yml"
 SECRETS = ("DATA_URL", "TEST_DATA_URL")
-_TABLES = "csv tsv gz parquet xls xlsx xlsm ods dta sas7bdat xpt db sqlite duckdb"
+_TABLES = "csv tsv gz parquet xls xlsx xlsm xlsb ods dta sas7bdat xpt db sqlite duckdb"
 
 GITIGNORE = """\
-# logitflow: rows may be private, so the data, the results and any scores stay out of git.
+# logitflow: rows may be private, so the data, models and scores stay out of git.
 /data
 /results/
 /logs/
 /.snakemake/
 /.venv/
+/score.sql
 {tables}
 !/{baseline}
 {originals}"""
@@ -159,7 +160,7 @@ def plan_repository(folder: Path, sources: Sequence[Path], stored: Sequence[Path
     if any(repositories) and not repositories[0]:
         notes.append(
             "This folder is inside a git repository, and GitHub runs only the workflows at the top "
-            f"of one. Move {WORKFLOW_PATH} there, and give it this `working-directory`."
+            f"of one. Move {WORKFLOW_PATH} there, and set its `working-directory` to this folder."
         )
     files_at = {folder / name: text for name, text in files.items()}
     return Repository(files_at, _ignored(folder, sources, baseline), baseline, notes)
