@@ -81,3 +81,12 @@ def test_a_misspelt_metric_is_refused():
     baseline = {"path": "b.csv", "metrics": ["cv_acu"]}
     with pytest.raises(InputError, match="Did you mean `cv_auc`"):
         load_config(module={"baseline": baseline, "datasets": {"d": {"path": "t.csv"}}})
+
+
+def test_a_dataset_without_the_metric_is_listed_as_not_compared(sweep, accepted):
+    table = pd.read_csv(accepted)
+    pd.concat([table, table.assign(dataset="e", cv_auc=None)]).to_csv(accepted, index=False)
+    baseline = Baseline(str(accepted), 0.005, "best", ("cv_auc",))
+    checks, found = compare([sweep([1], 1), sweep([1], 1, "e")], baseline, accepted)
+    assert [each.dataset for each in [*checks, *found.new_cells]] == ["d", "e"]
+    assert len(checks) == 1

@@ -105,7 +105,7 @@ def compare(
     all_changes, new_cells = [], []
     for cell in cells:
         scores = accepted.pop(baseline.place(cell.dataset, cell.lam, cell.solver), None)
-        if scores is None:
+        if not scores:
             new_cells.append(CellName(cell.dataset, cell.lam, cell.solver))
             continue
         changes, place = list(_changes(cell, scores, baseline)), Place.of(cell)
