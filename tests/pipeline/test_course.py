@@ -42,7 +42,7 @@ def test_the_course_project_gives_the_courses_numbers(course, project):
     assert set(named) - project.files().keys() == {"examples/course/results/report.html"}
 
     figures = [path for name, path in project.files().items() if name.endswith(".png")]
-    assert len(figures) == 3 * (5 + 4 * 3)
+    assert len(figures) == 3 * (6 + 4 * 3) + 1  # and the curves of the degree-6 model
     for path in figures:  # axes and text are grey, so colour is data
         saturation = np.asarray(Image.open(path).convert("RGB").convert("HSV"))[..., 1]
         assert (saturation > 150).sum() > 500, path
