@@ -65,7 +65,7 @@ def _contents(feature: NumberFeature | CategoryFeature | None) -> str:
         return ""
     gaps = f"; {counted(feature.missing, 'gap')}" if feature.missing else ""
     if isinstance(feature, NumberFeature):
-        return f"{feature.min:.10g} to {feature.max:.10g}{gaps}".replace("-", "−")
+        return f"{feature.min:.7g} to {feature.max:.7g}{gaps}".replace("-", "−")
     return f"{counted(len(feature.levels), 'level')}{gaps}"
 
 
