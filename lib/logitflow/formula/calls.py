@@ -81,8 +81,9 @@ def read_factor(token: Token) -> Factor:
             "arithmetic, add a column to the table.",
         )
     is_basis = name in ("poly", "spline")
-    if first[0].kind is Token.Kind.PYTHON and not is_basis:
-        raise _refusal(token, f"`{written}` cannot take a function. {_ADD_A_COLUMN}")
+    is_log_or_root = first[0].token.lower().startswith(("log(", "sqrt("))
+    if first[0].kind is Token.Kind.PYTHON and not (is_basis and is_log_or_root):
+        raise _refusal(token, f"`{written}` cannot take that function. {_ADD_A_COLUMN}")
     inner = read_factor(first[0])
     options = ["".join(each.token for each in argument) for argument in others]
     if options and not is_basis:
@@ -92,8 +93,6 @@ def read_factor(token: Token) -> Factor:
         return AsCategory(inner.column)
     if not is_basis:
         return Factor(inner.column, "log" if name == "log" else "sqrt")
-    if inner.basis or isinstance(inner, AsCategory):
-        raise _refusal(token, f"`{written}` takes only a column, its log or its sqrt.")
     width = _width(token, name, options)
     if name == "spline":
         return Factor(inner.column, inner.function, "spline", width)
