@@ -79,6 +79,8 @@ class SavedModel(Common, frozen=True, kw_only=True):
             len(self.encoder.categorical),
         ):
             raise ValueError("`profile` needs an entry for each column")
+        if self.encoder.vocabulary.keys() != set(self.encoder.categorical):
+            raise ValueError("each category column needs a term that has all its levels")
         if any(low > high for low, high in self.ranges):
             raise ValueError("one of `ranges` ends before it starts")
         if self.label.positive == self.label.negative:
