@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from itertools import chain
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,6 @@ from logitflow.models.contributions import Explainer
 from logitflow.models.saved import SavedModel
 from logitflow.names import counted
 from logitflow.runtime import parallel_map, slices
-from logitflow.tables.column import Cells
 from logitflow.tables.source import Batch
 from logitflow.tables.table import Table
 from logitflow.terms.base import Oddity, Remark
@@ -94,12 +95,6 @@ def _notes(
     return oddities, notes
 
 
-def _coded(cells: Cells) -> Coder:
-    coder = Coder()
-    coder.add(cells)
-    return coder
-
-
 def _scored(saved: SavedModel, theta: Array, columns: Columns, offset: Array | None) -> list[Array]:
     """The log odds, probabilities, oddities and notes, in runs of rows that stay in the cache."""
 
@@ -130,12 +125,22 @@ def score_table(
     offset_name = saved.offset and table.find(saved.offset, "the model's offset")
     table.expect_numbers(numeric, saved.units)
     first, explainer = 1, Explainer(saved) if explain else None
-    for batch in table.batches():
-        coders = parallel_map(_coded, [table.column(batch, name) for name in categorical])
+
+    def read(batch: Batch) -> tuple[Batch, Columns, Array | None]:
+        coders = [Coder() for _ in categorical]
+        for coder, name in zip(coders, categorical, strict=True):
+            coder.add(table.column(batch, name))
         # Each spelling stays apart here. The model knows whether letter case matters.
         columns = gather(table.numbers(batch, numeric), coders, [True] * len(coders))
-        offset = table.numbers(batch, [offset_name])[:, 0] if offset_name else None
-        log_odds, probability, oddities, notes = _scored(saved, theta, columns, offset)
+        return batch, columns, table.numbers(batch, [offset_name])[:, 0] if offset_name else None
+
+    batches = map(read, table.batches())
+    coming = next(batches, None)
+    while coming:
+        batch, columns, offset = coming
+        # The next batch is read while this one is scored.
+        tasks = [partial(next, batches, None), partial(_scored, saved, theta, columns, offset)]
+        coming, (log_odds, probability, oddities, notes) = parallel_map(call, tasks)
         if watch:
             watch(batch, columns, log_odds)
         yield Scores(

@@ -64,9 +64,9 @@ class Knots(Record, frozen=True, tag_field="kind", tag="knots", dict=True):
         lengths = np.r_[np.diff(knots), np.inf, np.inf]
         return np.nextafter(knots[1:], -np.inf), np.r_[knots, 0.0], lengths
 
-    def between(self, inputs: Inputs) -> tuple[Array, Array | None]:
+    def between(self, values: Array) -> tuple[Array, Array | None]:
         """Each row's node at or below it, and how far it is on the way to the next, if any is."""
-        halves = inputs.contiguous(self.column) * 0.5  # no difference of these overflows
+        halves = values * 0.5  # no difference of these overflows
         cuts, starts, lengths = self._stretches
         nodes = _passed(halves, cuts, self.size - 1)
         at = nodes.astype(np.intp)

@@ -4,6 +4,7 @@ Their columns are already multiplied by the size that their coefficients are exp
 one ridge penalty shrinks each as it needs. The package `learning` finds them.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -101,7 +102,20 @@ class Curve(Tabulated, frozen=True, tag="curve"):
         return np.array(self.basis).reshape(-1, self.axis.size).T.copy()
 
     def places(self, inputs: Inputs) -> tuple[Array, Array | None]:
-        return self.axis.between(inputs)
+        return self.axis.between(inputs.contiguous(self.axis.column))
+
+    def log_odds(self, theta: Array, inputs: Inputs) -> Array:
+        """Where the values are a few whole numbers, each is worked out once, to the same bits."""
+        values = inputs.number(self.axis.column)
+        low, high = math.floor(self.axis.knots[0]), math.ceil(self.axis.knots[-1])
+        are_few = high - low < len(values) / 4 and max(-low, high) < 2**53
+        if self.width and are_few and (np.rint(values[:100]) == values[:100]).all():
+            clipped = values.clip(low, high)
+            if (np.rint(clipped) == clipped).all():  # and so none is a gap
+                each = look_up(self.effects(theta), *self.axis.between(np.arange(low, high + 1.0)))
+                clipped -= low
+                return each.take(clipped.astype(np.intp), mode="clip")
+        return super().log_odds(theta, inputs)
 
     def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
         *effects, gap = self.effects(np.array(theta)).tolist()

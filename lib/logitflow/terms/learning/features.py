@@ -99,7 +99,7 @@ def place_knots(name: str, sample: Sample, most: int) -> Array:
 def number_feature(name: str, sample: Sample) -> Feature:
     knots = place_knots(name, sample, NODES)
     axis = Knots(name, knots.tolist())
-    nodes, places = axis.nodes(sample.inputs), axis.between(sample.inputs)
+    nodes, places = axis.nodes(sample.inputs), axis.between(sample.inputs.contiguous(axis.column))
     mass = np.bincount(nodes, sample.weights, axis.size) / sample.weights.sum()
     if len(knots) <= 2:  # just as a category
         return Feature(axis, nodes, places, mass, _components(np.eye(axis.size), mass))
