@@ -45,4 +45,5 @@ def test_the_course_project_gives_the_courses_numbers(course, project):
     assert len(figures) == 3 * (6 + 4 * 3) + 1  # and the curves of the degree-6 model
     for path in figures:  # axes and text are grey, so colour is data
         saturation = np.asarray(Image.open(path).convert("RGB").convert("HSV"))[..., 1]
-        assert (saturation > 150).sum() > 500, path
+        is_a_note = path.match("microchips/effects.png")  # powers have no odds ratios
+        assert ((saturation > 150).sum() > 500) != is_a_note, path
