@@ -108,7 +108,7 @@ class Product(DenseTerm, frozen=True, tag="product"):
     def sql(self, theta: Sequence[float], vocabulary: Vocabulary) -> Iterator[Part]:
         first, *others = self.factors
         if first.spline and not others:
-            yield Part(self.title, first.spline.sql(first.sql_inner(), np.array(theta)))
+            yield Part(self.title, first.sql_spline(np.array(theta)))
             return
         for name, column, coefficient in zip(self.names, self.sql_columns(), theta, strict=True):
             if coefficient:

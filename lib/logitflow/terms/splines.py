@@ -1,5 +1,6 @@
 """A natural cubic spline with the knots and the basis of R's `ns`, saved as polynomials."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -49,8 +50,8 @@ class Spline(Record, frozen=True, dict=True):
             values += self.cubics[:, :, power].take(piece, axis=0)
         return values
 
-    def sql(self, x: str, theta: Array) -> str:
-        """The sum of its columns times `theta`."""
+    def sql(self, x: str, theta: Array, first: Sequence[tuple[str, str]]) -> str:
+        """The sum of its columns times `theta`, as a CASE that starts with the arms `first`."""
         results = []
         for origin, cubic in zip(self.origins, theta @ self.cubics, strict=True):
             *lower, highest = np.trim_zeros(cubic, "b").tolist() or [0.0]
@@ -59,7 +60,7 @@ class Spline(Record, frozen=True, dict=True):
                 result = f"({real(coefficient)} + {minus(x, origin)} * {result})"
             results.append(result)
         bounds = (f"{x} < {real(knot)}" for knot in self.knots)
-        return case(zip(bounds, results, strict=False), results[-1])
+        return case([*first, *zip(bounds, results, strict=False)], results[-1])
 
     def rescaled(self, centres: Array, scales: Array) -> "Spline":
         cubics = self.cubics.copy()

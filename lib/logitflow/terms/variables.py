@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 
 from logitflow.core.arrays import Array
 from logitflow.formula.factors import MOST_DEGREE, Factor, Function
@@ -56,14 +57,22 @@ class Variable(Record, frozen=True, tag_field="kind", tag="number"):
             return self.spline.values(x)
         return x[:, None] if self.degree == 1 else np.vander(x, self.degree + 1, True)[:, 1:]
 
-    def sql_inner(self) -> str:
-        """What the spline or the powers are taken of."""
-        return self.number.sql("ln" if self.function == "log" else self.function)
+    def _sql_inner(self, number: Number) -> str:
+        return number.sql("ln" if self.function == "log" else self.function)
+
+    def sql_spline(self, theta: Array) -> str:
+        """A gap has an arm of its own, which keeps the others short."""
+        assert self.spline
+        number, gaps = self.number, []
+        if number.fill is not None and number.variety != "constant":
+            filled = self.spline.values(np.array([(number.fill - number.centre) / number.scale]))
+            gaps = [(sql.is_gap(number.name), sql.real(filled[0] @ theta))]
+        return self.spline.sql(self._sql_inner(replace(number, fill=None)), theta, gaps)
 
     def sql_columns(self) -> list[str]:
         if self.spline:
-            return [self.spline.sql(self.sql_inner(), unit) for unit in np.eye(self.width)]
-        return [sql.power(self.sql_inner(), at + 1) for at in range(self.degree)]
+            return list(map(self.sql_spline, np.eye(self.width)))
+        return [sql.power(self._sql_inner(self.number), at + 1) for at in range(self.degree)]
 
     def sql_unscored(self, degree: int) -> Iterator[str]:
         """As a factor in a product of `degree`."""
