@@ -85,14 +85,18 @@ def test_gradient_descent_is_marked_as_cut_off_and_steps_are_on_a_plain_axis(tmp
     assert drawn[0].axes[0].get_xlim()[1] < 5
 
 
-def test_calibration_axes_fit_a_rare_class(tmp_path, drawn):
+@pytest.mark.parametrize("intercept", [-4.5, 4.5])
+def test_calibration_axes_fit_a_rare_class(tmp_path, drawn, intercept):
     rng = np.random.default_rng(0)
     x = rng.normal(size=4000)
-    found = Study(tmp_path, pd.DataFrame({"x": x, "y": draw(rng, 0.6 * x - 4.5)})).validation()
+    found = Study(
+        tmp_path, pd.DataFrame({"x": x, "y": draw(rng, 0.6 * x + intercept)})
+    ).validation()
     draw_diagnostics(tmp_path / "d.png", "d", 1, "", found.metrics, found.curves)
-    highest = max(found.curves.predicted_share + found.curves.observed_share)
+    shares = found.curves.predicted_share + found.curves.observed_share
     for low, high in (drawn[0].axes[2].get_xlim(), drawn[0].axes[2].get_ylim()):
-        assert low < 0 < highest < high < 2.1 * highest < 0.2
+        assert low < min(shares) < max(shares) < high
+        assert high - low < 2.2 * np.ptp(shares) < 0.2
 
 
 @pytest.mark.parametrize("causes", [["plan"], ["a", "plan"], ["a", "b"], []])

@@ -65,6 +65,7 @@ rule curves:
 rule plot_importance:
     """The columns, ranked."""
     input:
+        data=rules.load.output.data,
         ranking=rules.importance.output.ranking,
     output:
         figure=report(

@@ -40,7 +40,7 @@ def most_telling(data: Description) -> tuple[list[Feature], str]:
     telling = [each for each in best if _lead(each, data) > BEYOND_CHANCE]
     total = len(data.features)
     if not telling:
-        return best[:1], f"none of the {total} columns tells the classes apart on its own"
+        return best[:1], f"the best of {total} columns, but no clearer than chance could make it"
     return sorted(telling, key=data.features.index), f"the most telling of {total} columns"
 
 

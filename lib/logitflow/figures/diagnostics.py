@@ -59,11 +59,14 @@ def draw_diagnostics(
             f"Average precision {score(metrics.average_precision)}",
             f"Calibration, Brier {loss(metrics.brier)}",
         )
-        likeliest = _top([*curves.predicted_share, *curves.observed_share])
-        tops = (1.0, 1.0), (1.0, _top(heights)), (likeliest, likeliest)
-        for number, (axes, title, ends) in enumerate(zip(panels, titles, tops, strict=True)):
-            x, y = ((-0.03 * end, 1.03 * end) for end in ends)
+        shares = [*curves.predicted_share, *curves.observed_share]
+        seen = 1 - _top([1 - each for each in shares]), _top(shares)
+        whole = 0.0, 1.0
+        spans = (whole, whole), (whole, (0.0, _top(heights))), (seen, seen)
+        for number, (axes, title, ends) in enumerate(zip(panels, titles, spans, strict=True)):
+            x, y = ((low - 0.03 * (high - low), high + 0.03 * (high - low)) for low, high in ends)
             axes.set(xlim=x, ylim=y)
-            for axis, end in zip((axes.xaxis, axes.yaxis), ends, strict=True):
-                axis.set_ticks([0, end / 2, end], ["0", f"{end / 2:g}", f"{end:g}"])
+            for axis, (low, high) in zip((axes.xaxis, axes.yaxis), ends, strict=True):
+                ticks = low, (low + high) / 2, high
+                axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
             page.text(0.85 + 3.05 * number, 2.83, title)

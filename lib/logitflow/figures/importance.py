@@ -4,12 +4,14 @@ from pathlib import Path
 
 from matplotlib.patches import Patch
 
+from logitflow.data.description import Description
 from logitflow.evaluation.importance import Importance, Ranking
-from logitflow.figures.labels import fitted, fitted_apart
+from logitflow.figures.labels import fitted_apart
 from logitflow.figures.sheet import GREY, INK, NEGATIVE, POSITIVE, sheet
 from logitflow.rounding import lambda_label
 
 MOST_BARS = 20
+MOST_LEVELS = 200  # that a label is told apart from
 BAR = 0.24  # inches
 _KINDS = {
     "up": (POSITIVE, "higher: more likely"),
@@ -19,19 +21,24 @@ _KINDS = {
 }
 
 
-def _remark(column: Importance) -> str:
+def _remark(column: Importance, data: Description) -> str:
     if column.highest_level is not None:
-        return f"highest: {fitted(column.highest_level, 14)}"
+        (feature,) = (each for each in data.categorical if each.name == column.term)
+        others = [level for level in feature.levels if level != column.highest_level]
+        return f"highest: {fitted_apart([column.highest_level, *others[:MOST_LEVELS]], 16)[0]}"
     return {"up": "↑", "down": "↓", "none": "not used"}.get(column.direction, "")
 
 
-def draw_importance(path: Path, dataset: str, ranking: Ranking) -> None:
+def draw_importance(path: Path, dataset: str, ranking: Ranking, data: Description) -> None:
     shown, title = ranking.columns[:MOST_BARS], f"{dataset}: which columns matter"
     if not shown:
         with sheet(path, 8.0, 0.7, [dataset]) as page:
             page.heading(title, "There are too few rows to hold any out.")
         return
-    names, remarks = fitted_apart([each.term for each in shown], 28), list(map(_remark, shown))
+    names, remarks = (
+        fitted_apart([each.term for each in shown], 28),
+        [_remark(each, data) for each in shown],
+    )
     height = BAR * len(shown) + 0.1
     with sheet(path, 8.0, height + 1.6, [dataset, *names, *remarks]) as page:
         axes = page.axes(2.3, 0.9, 4.1, height, "Rise in log loss when the column is shuffled")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from logitflow.evaluation.checks import Check
@@ -28,6 +29,6 @@ class Account:
     def name(self) -> str:
         return self.sweep.name
 
-    @property
+    @cached_property
     def cell(self) -> Cell:
         return featured(self.sweep)

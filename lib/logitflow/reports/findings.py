@@ -1,6 +1,8 @@
 """Which model was chosen, and how good it is, in plain words."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import astuple, dataclass
+from operator import attrgetter
 
 from logitflow import rounding
 from logitflow.evaluation.records import Metrics
@@ -18,7 +20,10 @@ def featured(sweep: Sweep) -> Cell:
 
 
 def lambda_in(sweep: Sweep, lam: float) -> str:
-    return rounding.lambda_label(lam, (cell.lam for cell in sweep.cells))
+    """Its label, which differs from its neighbours'."""
+    cells, key = sweep.cells, attrgetter("lam")
+    start, stop = bisect_left(cells, lam, key=key), bisect_right(cells, lam, key=key)
+    return rounding.lambda_label(lam, map(key, cells[max(0, start - 1) : stop + 1]))
 
 
 def judged_on(cell: Cell) -> dict[str, Metrics]:

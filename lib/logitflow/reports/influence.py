@@ -7,11 +7,13 @@ from logitflow import rounding
 from logitflow.evaluation.importance import Importance, Ranking
 from logitflow.reports.markup import Table, captioned, with_aside
 
+NOTICEABLE = 0.001  # in log loss
+
 
 def _helps(column: Importance, ranking: Ranking) -> bool:
     """Is its 95% interval over the folds above 0? The test rows alone give no interval."""
     if column.std_error is None:
-        return column.importance > 0
+        return column.importance > NOTICEABLE
     return bool(column.importance > stdtrit(ranking.folds - 1, 0.975) * column.std_error)
 
 

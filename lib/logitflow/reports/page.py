@@ -28,8 +28,9 @@ from logitflow.reports import (
 from logitflow.reports.account import Account
 
 # To keep a large sweep's page small enough to send.
-ILLUSTRATED_LAMBDAS = 40  # in the whole page; every λ keeps its numbers
+ILLUSTRATED_LAMBDAS = 36  # in the whole page; every λ keeps its numbers
 COEFFICIENT_ROWS = 8_000
+MANY_DATASETS = 10  # with more, figures that repeat the page or each other are left out
 SCALE = 0.7  # of a figure's pixels, at which its letters match the page's
 
 
@@ -86,6 +87,7 @@ def write_page(
             sweep, max(1, ILLUSTRATED_LAMBDAS // len(sweeps))
         ),
         "most_terms": max(8, min(100, COEFFICIENT_ROWS // lambdas)),
+        "is_roomy": len(sweeps) <= MANY_DATASETS,
         "sweeps": sweeps,
         "verdict": verdict,
     }

@@ -1,3 +1,4 @@
+from logitflow.data.description import Description
 from logitflow.evaluation.importance import Ranking
 from logitflow.figures.importance import draw_importance
 from logitflow.records import read_record
@@ -5,4 +6,8 @@ from logitflow.steps.job import Job
 
 
 def run(job: Job) -> None:
-    draw_importance(job.output["figure"], job.dataset, read_record(job.input.ranking, Ranking))
+    ranking, data = (
+        read_record(job.input.ranking, Ranking),
+        read_record(job.input.data, Description),
+    )
+    draw_importance(job.output["figure"], job.dataset, ranking, data)
