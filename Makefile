@@ -4,7 +4,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 COURSE_FILES := ex2data1.txt ex2data2.txt ex4x.dat ex4y.dat
 
-.PHONY: run setup test test-slow lint course bench
+.PHONY: run setup test test-slow lint course screenshot bench
 
 run: .venv/runtime
 	$(SNAKEMAKE)
@@ -30,6 +30,9 @@ ifdef COURSE_DATA
 	install -m 644 $(foreach file,$(COURSE_FILES),"$(COURSE_DATA)/$(file)") examples/course/data/raw/
 endif
 	$(SNAKEMAKE) --keep-going --directory examples/course
+
+screenshot: run .venv/dev
+	$(BIN)/python docs/screenshot.py
 
 # PARTS chooses among the parts that benchmarks/run.py lists.
 bench: .venv/peers
