@@ -13,7 +13,7 @@ PAGE = DOCS.parent / "results/report.html"
 with sync_playwright() as playwright:
     program = shutil.which("chromium") or shutil.which("google-chrome")
     page = playwright.chromium.launch(executable_path=program).new_page(
-        viewport={"width": 1100, "height": 760}, device_scale_factor=1.25, offline=True
+        viewport={"width": 1240, "height": 785}, device_scale_factor=1.1, offline=True
     )
     page.goto(f"{PAGE.as_uri()}#penguins")
     picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")

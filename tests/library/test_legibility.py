@@ -6,12 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers import points
 from logitflow import rounding
+from logitflow.evaluation.importance import Importance, Ranking
 from logitflow.figures import sheet
+from logitflow.figures.boundary import draw_boundary
 from logitflow.figures.convergence import draw_convergence
 from logitflow.figures.data import draw_data, most_telling
 from logitflow.figures.diagnostics import draw_diagnostics
+from logitflow.figures.importance import draw_importance
 from logitflow.figures.labels import fitted_apart, width_of
+from logitflow.figures.points import Points
 from modelling import Study, draw
 
 
@@ -68,6 +73,24 @@ def test_labels_keep_the_words_that_differ():
     names = [f"how_satisfied_were_you_with_the_{each}_last_year" for each in ("food", "room")]
     food, room = fitted_apart(names, 24)
     assert "food" in food and "room" in room
+
+
+def test_the_likeliest_level_is_told_from_the_others(tmp_path, drawn):
+    levels = [f"中华人民共和国华东地区{each}省级行政单位" for each in ("江苏", "浙江")]
+    study = Study(tmp_path, pd.DataFrame({"area": levels * 20, "y": [0, 1, 1, 1] * 10}))
+    ranking = Ranking(1.0, 5, [Importance("area", 0.1, "by level", 0.01, levels[1])])
+    draw_importance(tmp_path / "i.png", "d", ranking, study.data)
+    assert "浙江" in drawn[0].axes[0].texts[0].get_text()
+
+
+def test_with_an_offset_rows_are_drawn_at_their_whole_score(tmp_path, drawn):
+    frame = points().rename(columns={"b": "exposure"})
+    study = Study(tmp_path, frame, standardize=False, offset="exposure")
+    model = study.model()
+    draw_boundary(tmp_path / "b.png", Points("d", study.rows, study.data), [model])
+    scores = model.theta[0] + model.theta[1] * frame.a + frame.exposure
+    places = np.concatenate([each.get_offsets()[:, 0] for each in drawn[0].axes[0].collections])
+    assert sorted(places) == pytest.approx(sorted(scores))
 
 
 def test_gradient_descent_is_marked_as_cut_off_and_steps_are_on_a_plain_axis(tmp_path, drawn):

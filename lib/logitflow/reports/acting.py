@@ -26,7 +26,7 @@ def at_own_threshold(account: Account) -> str:
     )
     rows = f"{count(counts.total)} {_SOURCES[split]} {units}"
     if not counts.flagged:
-        return f"{rule} That flags none of the {rows}, and so misses all {count(counts.missed)}."
+        return f"{rule} That flags none of the {rows}. It misses {count(counts.missed)}."
     return (
         f"{rule} That flags {count(counts.flagged)} of the {rows}: {count(counts.found)} rightly "
         f"and {count(counts.false_alarms)} wrongly. It misses {count(counts.missed)}."

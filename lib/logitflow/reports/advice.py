@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from logitflow import rounding
-from logitflow.evaluation.results import Sweep
+from logitflow.evaluation.results import Cell, Sweep
 from logitflow.names import listing
 from logitflow.reports.findings import Counts, featured, judged_on, lambda_in, part_of
 from logitflow.rounding import count, score, share
@@ -47,7 +47,7 @@ def _about_scores(sweep: Sweep) -> Iterator[Advice]:
             f"{way} the threshold to find more of them, at the price of more false alarms. "
             "`threshold: balanced` treats the two classes alike.",
         )
-    elif not counts.is_lopsided and counts.right <= counts.guessed:
+    elif few.members and not counts.is_lopsided and counts.right <= counts.guessed:
         yield Advice(
             f"At threshold {threshold}, the model is right no more often than always guessing "
             f"{few.other}: {count(counts.right)} times against {count(counts.guessed)}.",
@@ -62,25 +62,31 @@ def _about_scores(sweep: Sweep) -> Iterator[Advice]:
         )
 
 
+def _troubles(cell: Cell) -> Iterator[tuple[str, str, bool]]:
+    """What went wrong, its note, and whether it makes the scores doubtful."""
+    if note := cell.fit.note:
+        what = {
+            "converged": "some terms only repeat what others say",
+            "separated": "the columns split some or all of the rows perfectly",
+        }.get(cell.status, "the fit stopped short of its optimum")
+        yield what, note, cell.status != "converged"
+    if cell.validation and (note := cell.validation.note) and note in cell.notes:
+        yield "the cross-validation did not go as planned", note, cell.folds_status != "converged"
+
+
 def _about_fits(sweep: Sweep) -> Iterator[Advice]:
-    """Each note once, with the λ that it applies to."""
-    shown, lams_of = featured(sweep), dict[str, dict[float, bool]]()
+    """Each trouble once, with the λ that have it."""
+    shown, lams_of = featured(sweep).lam, dict[tuple[str, str, bool], dict[float, None]]()
     for cell in sweep.cells:
-        for note in cell.notes:
-            lams_of.setdefault(note, {})[cell.lam] = cell.status == "separated"
-    for note, lams in lams_of.items():
+        for trouble in _troubles(cell):
+            lams_of.setdefault(trouble, {})[cell.lam] = None
+    for (what, note, is_doubtful), lams in lams_of.items():
         where = f"λ = {listing(lambda_in(sweep, lam) for lam in lams)}"
         if len(lams) == len(sweep.by_lambda()) > 1:
             where = "every λ"
-        is_shown = shown.lam in lams
-        if any(lams.values()):
-            problem = f"At {where} the columns split some or all of the rows perfectly."
-        else:
-            problem = f"The fit at {where} needs care."
-        aside = (
-            "" if is_shown else f" The model at λ = {lambda_in(sweep, shown.lam)} is not affected."
-        )
-        yield Advice(problem, note + aside, is_shown)
+        if shown not in lams:
+            note += f" The model at λ = {lambda_in(sweep, shown)} is not affected."
+        yield Advice(f"At {where}, {what}.", note, is_doubtful and shown in lams)
 
 
 def _about_grid(sweep: Sweep) -> Iterator[Advice]:
@@ -108,7 +114,7 @@ def needs_attention(sweep: Sweep) -> list[Advice]:
         for each in sweep.data.features
         if each.gives_away_label
     ]
-    found = [*leaks, *_about_scores(sweep), *_about_fits(sweep), *_about_grid(sweep)]
+    found = [*leaks, *_about_fits(sweep), *_about_scores(sweep), *_about_grid(sweep)]
     return sorted(found, key=lambda each: not each.is_serious)
 
 

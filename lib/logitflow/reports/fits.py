@@ -45,10 +45,11 @@ def solvers(cells: Sequence[Cell]) -> Table:
     return Table("Solvers", ["Solver", "Ended", "Steps", "Cost J(θ)"], rows)
 
 
-def coefficients(cell: Cell, most: int, with_gradient: bool = False) -> Table:
-    """The intercept and the largest, in their own order."""
+def coefficients(cell: Cell, most: int, with_gradient: bool, by_size: bool = True) -> Table:
+    """The intercept and the largest, or else the first, in their own order."""
     terms, values = cell.fit.coefficients.terms, cell.fit.coefficients.estimates
-    shown = sorted([0, *nlargest(most - 1, range(1, len(terms)), lambda at: abs(values[at]))])
+    sizes = (lambda at: abs(values[at])) if by_size else (lambda at: -at)
+    shown = sorted([0, *nlargest(most - 1, range(1, len(terms)), sizes)])
     columns = {"θ": values} | (
         {"Gradient at θ = 0": cell.fit.at_zero.gradient} if with_gradient else {}
     )
@@ -60,7 +61,9 @@ def coefficients(cell: Cell, most: int, with_gradient: bool = False) -> Table:
         for at in shown
     ]
     return Table(
-        captioned("Coefficients", "largest", len(shown), len(terms)), ["Term", *columns], rows
+        captioned("Coefficients", "largest" if by_size else "first", len(shown), len(terms)),
+        ["Term", *columns],
+        rows,
     )
 
 

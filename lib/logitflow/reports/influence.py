@@ -23,7 +23,7 @@ def _direction(column: Importance, positive: str) -> str:
     return {
         "up": f"higher makes {positive} more likely",
         "down": f"higher makes {positive} less likely",
-        "mixed": "no single direction",
+        "mixed": "it acts in no single direction",
         "by level": "it depends on the level",
         "none": "not used",
     }[column.direction]

@@ -107,7 +107,8 @@ def odds_ratios(effects: EffectTable, data: Description, most: int) -> Table | N
     reach = min(LONGEST_REACH, max(ends, default=1.0))
 
     def row(term: Estimate) -> list[str]:
-        mark, size = "", with_aside(rounding.UNDEFINED, "size unknown")
+        why = "no estimate" if term.estimate is None else "size unknown"
+        mark, size = "", with_aside(rounding.UNDEFINED, why)
         if _is_readable(term):
             ratio = rounding.ratio(term.odds_ratios(term.multiple)[0])
             mark, size = _mark(term, reach), with_aside(ratio, _interval(term))
@@ -143,7 +144,7 @@ def example(effects: EffectTable, data: Description) -> str:
         f"Where `{_name(term)}` is {_change(term, data)}, and the other columns are the same, the "
         f"odds of “{data.label.positive_name}” are "
         f"{rounding.ratio(term.odds_ratios(term.multiple)[0])} times as high. The true factor "
-        f"may well be anywhere from {_interval(term)}. The other lines read the same way."
+        f"may well be anywhere from {_interval(term)}."
     )
 
 
@@ -172,7 +173,7 @@ def row_notes(effects: EffectTable, most: int) -> list[str]:
     shown, notes = _surest(_with_ratios(effects), most), []
     if any(each.multiple != 1 for each in shown):
         notes.append("Where one unit is too small or too large to show, a round amount is used.")
-    if not all(map(_is_readable, shown)):
+    if any(each.estimate is not None and not _is_readable(each) for each in shown):
         notes.append("Where the size is unknown, the data fits odds ratios of almost any size.")
     terms_of: dict[str, list[str]] = {}
     for each in shown:
