@@ -135,3 +135,10 @@ def test_the_data_figure_shows_the_columns_that_matter(tmp_path, causes):
     assert ("most telling" in why) == bool(causes)
     assert not causes or [each.name for each in shown] == causes
     draw_data(tmp_path / "d.png", "d", study.rows, study.data)
+
+
+def test_a_number_with_few_values_is_drawn_as_shares(tmp_path, drawn):
+    frame = pd.DataFrame({"cars": [0, 1] * 100, "y": [0, 1, 0, 0, 1, 1, 0, 1] * 25})
+    study = Study(tmp_path, frame)
+    draw_data(tmp_path / "d.png", "d", study.rows, study.data)
+    assert [bar.get_width() for bar in drawn[0].axes[0].patches] == [0.25, 0.75]

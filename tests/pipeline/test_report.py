@@ -41,6 +41,7 @@ def run(tmp_path_factory):
     odd = {
         "path": "odd.csv",
         "label": "结果",
+        "test_fraction": 0.2,
         "class_names": {"positive": "<script>alert(1)</script>"},
         "expect": [{"metric": "cost", "max": 0}],
     }
@@ -230,6 +231,14 @@ def test_nothing_is_cut_off_on_a_phone(visit):
     for place in ("", *DATASETS, "exam/lambda=0", "rare/lambda=1", "/about"):
         assert visit(place).evaluate(beyond) == []
         assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_the_widest_table_fits_a_tablet_and_a_sheet_of_paper(visit):
+    page = visit("数据+one/lambdas")
+    for media, width in (("screen", 780), ("screen", 1030), ("print", 688)):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 def test_print_has_every_dataset_and_every_lambda(run, visit):

@@ -58,7 +58,8 @@ def _mark_choice(axes: Axes, sweep: Sweep, places: Array) -> list[tuple[Artist, 
     selection, lams = sweep.selection, list(sweep.by_lambda())
     if selection is None:
         return []
-    marks = ((selection.lam, "chosen", "--"), (selection.lambda_1se, "nearly as good:", ":"))
+    simpler = None if selection.lambda_1se == selection.lam else selection.lambda_1se
+    marks = ((selection.lam, "chosen", "--"), (simpler, "nearly as good:", ":"))
     return [
         (
             axes.axvline(places[lams.index(lam)], color=INK, linewidth=0.8, linestyle=style),
