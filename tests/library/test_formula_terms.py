@@ -250,3 +250,17 @@ def test_a_constant_has_no_curve_and_a_single_level_no_column():
     frame = arithmetic_table().assign(same=3.0, one="x")
     model = fitted("a * one + spline(same, 2)", frame, lam=1)
     np.testing.assert_allclose(model.theta, [*fitted("a", lam=1).theta, 0, 0], atol=1e-6)
+
+
+def test_a_thinly_filled_interaction_is_found_to_separate_or_refused_at_once(tmp_path):
+    def study(levels, rows):
+        rng = np.random.default_rng(2)
+        frame = pd.DataFrame({name: rng.integers(0, levels, rows) for name in "gh"})
+        frame["y"] = rng.integers(0, 2, rows)
+        return Study(tmp_path, frame, formula="factor(g) * factor(h)", group="false")
+
+    assert study(30, 4500).model(0.0).status == "separated"
+    wide = study(60, 9000)
+    assert wide.model(1.0).status == "converged"
+    with pytest.raises(InputError, match=r"`g:h` has 3,481 columns.*take 0 out of `lambdas`"):
+        wide.model(0.0)

@@ -49,6 +49,9 @@ def price(objective: Objective, rows: int) -> float:
 def worth_factoring(objective: Objective, stubborn: bool = False) -> bool:
     """A `stubborn` problem, or one whose columns are so alike that they cancel, is worth more."""
     design = objective.design
+    # Without a penalty, an interaction's levels can cancel against its categories' along a
+    # separation, and a diagonal guide never gets close enough to show it.
+    stubborn |= objective.lam == 0 and design.is_sparse and len(design.categories()) > 1
     if (stubborn or objective.precise) and design.size <= FEW_TERMS:
         return True
     if design.is_sparse:

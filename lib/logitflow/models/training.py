@@ -1,10 +1,12 @@
 """The one way to a model: the full fit and every fold go through `train`."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from logitflow.core.arrays import Array
 from logitflow.core.design import Design
 from logitflow.core.objective import Objective
 from logitflow.data.description import Description
@@ -17,7 +19,11 @@ from logitflow.runtime import single_threaded_blas
 from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.starts import Start
 from logitflow.terms.designs import Encoded, encode
+from logitflow.terms.encoder import Encoder
+from logitflow.terms.products import Interaction
 from logitflow.terms.recipe import Recipe
+
+MOST_WITHOUT_OPTIMUM = 1_000  # an interaction's columns; showing a separation in more takes minutes
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,19 @@ def _means(objective: Objective) -> list[float]:
     return (sums / objective.total).tolist()
 
 
+def _check_unpenalised(encoder: Encoder, rows: Observations, counted: Array) -> None:
+    for term in encoder.terms:
+        if isinstance(term, Interaction) and term.width > MOST_WITHOUT_OPTIMUM:
+            cells = term.cells(encoder.inputs(rows.columns))
+            mixed = np.intersect1d(cells[counted & rows.positive], cells[counted & ~rows.positive])
+            if lacking := math.prod(term.shape) - len(mixed):
+                raise InputError(
+                    f"`{term.title}` has {term.width:,} columns, and in {lacking:,} of its "
+                    "combinations the training rows, or a fold's, lack a class. That is too many "
+                    "columns to fit without a penalty: take 0 out of `lambdas`, or merge levels."
+                )
+
+
 @single_threaded_blas
 def train(
     spec: ModelSpec, rows: Observations, encoded: Encoded | None = None, start: Start | None = None
@@ -55,6 +74,8 @@ def train(
         raise InputError("`l1_ratio` is not for the learned map, which chooses its own terms.")
     encoded = encoded or encode(spec.recipe.learn(rows), rows.columns)
     objective = objective_of(rows, encoded.design, spec.lam, spec.l1_ratio)
+    if spec.lam == 0:
+        _check_unpenalised(encoded.encoder, rows, objective.counted())
     fit = minimise(objective, spec.settings, start)
     threshold = spec.threshold
     if threshold == "balanced":
