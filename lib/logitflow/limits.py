@@ -14,7 +14,7 @@ CELLS = 10_000  # datasets x lambdas x solvers
 FEATURE_BYTES = 64 * 10**9
 OFFSET = 700  # in log odds, either way; the odds themselves overflow soon after
 EFFECT_TERMS = 1_000  # in a table of effects, which refits the model for each of them
-EFFECT_WORK = 2 * 10**10  # rows x terms² for such a table, if it has more than FEW_EFFECTS terms
+EFFECT_WORK = 10**11  # rows x terms² for such a table, if it has more than FEW_EFFECTS terms
 FEW_EFFECTS = 100
 MAGNITUDE = 1e150  # the square of a value must be finite
 

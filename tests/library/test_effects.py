@@ -220,6 +220,13 @@ def test_rows_pasted_five_times_are_no_surer(tmp_path):
     np.testing.assert_allclose(column(table, "std_error"), peer.bse * (300 / 299) ** 0.5, rtol=1e-6)
 
 
+def test_noise_in_many_terms_and_few_groups_is_not_found_significant(tmp_path):
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(60), 5)
+    noise = pd.DataFrame(rng.normal(size=(60, 25))[group] + rng.normal(0, 0.3, (300, 25)))
+    table, _ = effects(tmp_path, noise.add_prefix("x").assign(g=group, y=group % 2), group="g")
+    assert table.method == "jackknife" and (column(table, "p_value") < 0.05).sum() <= 3
+
+
 def test_under_ten_groups_give_estimates_alone(tmp_path):
     table, _ = effects(tmp_path, patients().assign(g=np.arange(300) % 9), group="g")
     assert np.isfinite(column(table, "estimate")).all() and "9 groups" in table.description

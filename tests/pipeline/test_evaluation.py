@@ -197,13 +197,31 @@ def test_counts_are_split_across_folds(run):
 
 
 @pytest.mark.parametrize(
-    ("cell", "reason"),
-    [("churn/lambda_3", "penalty"), ("flag/lambda_0", "separate"), ("twin/lambda_0", "redundant")],
+    ("cell", "reason", "terms"),
+    [
+        ("churn/lambda_3", "penalty", None),
+        ("flag/lambda_0", "separate", ["flag"]),
+        ("twin/lambda_0", "Redundant", ["c"]),
+    ],
 )
-def test_invalid_inference_is_left_empty_with_the_reason(run, cell, reason):
+def test_invalid_inference_is_left_empty_with_the_reason(run, cell, reason, terms):
     table = run.csv(f"{cell}/newton/coefficients.csv")
-    assert table[["std_error", "z", "p_value", "ci_low"]].isna().all(axis=None)
+    for column in ("std_error", "z", "p_value", "ci_low"):
+        assert list(table.term[table[column].isna()]) == (terms or list(table.term))
     assert reason in table.note[0]
+
+
+def test_each_entry_has_its_effects_whatever_its_penalty(run):
+    assert set(run.csv("flag/effects.csv").method) == {"firth"}
+    assert run.cells("twin/effects.csv") == run.cells("lasso/effects.csv")
+    assert ",".join(run.cells("twin/effects.csv")[0]) == (
+        "term,column,level,reference,per,estimate,std_error,odds_ratio,odds_ratio_low,"
+        "odds_ratio_high,p_value,method,note"
+    )
+    assert run.cells("twin/tests.csv")[0][:4] == ["term", "df", "statistic", "p_value"]
+    assert set(run.csv("words/effects.csv").reference[1:]) == {"pro"}
+    assert {"twin/effects.png", "churn/curves.png"} <= run.files().keys()
+    assert "twin/curves.png" not in run.files()
 
 
 def test_separation_is_a_finding_and_never_chosen(run):

@@ -91,7 +91,8 @@ def test_no_option_deletes_or_adopts_a_file_of_the_users(project, option):
 def test_a_run_with_nothing_to_do_leaves_nothing_stale(finished):
     configure(finished, lambdas=[2])
     assert "Nothing to be done" in finished.run("results/d/features.json")
-    assert set(finished.files()) == {"d/data.json", "d/data.png", "d/features.json"}
+    kept = "data.json", "data.png", "features.json", "effects.csv", "effects.png", "tests.csv"
+    assert set(finished.files()) == {f"d/{name}" for name in kept}
 
 
 def test_new_data_is_noticed_by_its_date_where_params_do_not_count(finished):

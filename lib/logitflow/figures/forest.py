@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from logitflow.core.arrays import Array
-from logitflow.figures.labels import fitted, fitted_apart
+from logitflow.figures.labels import fitted, fitted_apart, width_of
 from logitflow.figures.sheet import GREY, POSITIVE, sheet
 from logitflow.inference.records import EffectTable, Estimate
 from logitflow.rounding import ratio
@@ -19,9 +19,9 @@ REACH = math.log(1e4)  # of the axis, either way; what lies beyond ends in an ar
 
 
 def _detail(row: Estimate) -> str:
-    details = [] if row.reference is None else [f"vs {fitted(row.reference, 14)}"]
+    details = [] if row.reference is None else [f"vs {fitted(row.reference, 12)}"]
     if row.per is not None and (units := row.per * row.multiple) != 1:
-        details.append(f"per {units:,.12g}")
+        details.append(f"per {units:,.8g}")
     return f" ({', '.join(details)})" if details else ""
 
 
@@ -88,8 +88,10 @@ def draw_forest(path: Path, dataset: str, positive: str, table: EffectTable) -> 
     if len(shown) < len(rows):
         notes.append(f"effects.csv has {len(rows) - len(shown):,} more.")
     lines = wrap(" ".join(notes).replace("`", ""), 140)
-    names = fitted_apart([each.term for each in shown], 26)
-    names = [name + _detail(row) for name, row in zip(names, shown, strict=True)]
+    details = list(map(_detail, shown))
+    room = max(16, 42 - max(map(width_of, details), default=0))
+    names = fitted_apart([each.term for each in shown], room)
+    names = [name + detail for name, detail in zip(names, details, strict=True)]
     bottom, height = 0.1 + LINE * len(lines) + 0.6 * bool(shown), ROW * len(shown)
     with sheet(path, WIDTH, bottom + height + 0.62, [dataset, positive, *names, *lines]) as page:
         page.heading(f"{dataset}: odds ratios", table.description)
@@ -102,5 +104,5 @@ def draw_forest(path: Path, dataset: str, positive: str, table: EffectTable) -> 
         _draw(page.axes(3.1, bottom, 3.6, height, label), numbers * [x.multiple for x in shown])
         for at, (name, row) in enumerate(zip(names, shown, strict=True)):
             level = bottom + height - ROW * (at + 0.5) - 0.04
-            page.text(3.0, level, fitted(name, 42), size=8.5, ha="right")
+            page.text(3.0, level, name, size=8.5, ha="right")
             page.text(6.85, level, _figures(row), size=8.5)

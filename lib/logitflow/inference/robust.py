@@ -27,6 +27,7 @@ from logitflow.runtime import slices, tick
 
 FEWEST = 10  # groups, or effective rows, for any interval
 MANY_GROUPS, MANY_ROWS = 50, 200  # below which the jackknife takes over
+PER_TERM = 5  # it also does with fewer groups, or effective rows, for each term
 SLIGHT = 1e-4  # a group's leverage, below which leaving it out does not change H
 WHOLE = 1 - 1e-8  # the leverage of a group along a direction that it alone determines
 
@@ -59,13 +60,14 @@ class Units:
 
     groups: int | None
     effective_rows: float | None  # Kish's (Σw)² / Σw², where there are sampling weights
+    terms: int
 
     @classmethod
-    def of(cls, rows: Observations, weights: Array) -> "Units":
+    def of(cls, rows: Observations, weights: Array, terms: int) -> "Units":
         groups = None if rows.group is None else len(np.unique(rows.group[weights > 0]))
         if rows.weight is None:
-            return cls(groups, None)
-        return cls(groups, float(weights.sum() ** 2 / (weights**2 / _counts(rows)).sum()))
+            return cls(groups, None, terms)
+        return cls(groups, float(weights.sum() ** 2 / (weights**2 / _counts(rows)).sum()), terms)
 
     @property
     def count(self) -> float:
@@ -78,7 +80,8 @@ class Units:
     @property
     def are_few(self) -> bool:
         few_groups = (self.groups or math.inf) < MANY_GROUPS
-        return few_groups or (self.effective_rows or math.inf) < MANY_ROWS
+        few_rows = (self.effective_rows or math.inf) < MANY_ROWS
+        return few_groups or few_rows or self.count < PER_TERM * self.terms
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ def _counts(rows: Observations) -> Array:
 def robust(fit: Maximum, rows: Observations) -> Robust:
     """All is done in the coordinates where H is the identity."""
     objective, design, root = fit.objective, fit.objective.design, fit.root
-    units = Units.of(rows, objective.weighted(np.ones(len(rows))))
+    units = Units.of(rows, objective.weighted(np.ones(len(rows))), design.size - 1)
     errors = objective.weighted(loss_and_miss(fit.margins)[1] * objective.signs)
     spreads = objective.hessian_rows(fit.margins).weights
     alone = np.zeros(design.size)
