@@ -61,18 +61,10 @@ def _meanings(factors: Sequence[Variable | Indicators]) -> list[Meaning]:
     return list(map(of_cell, _crossed(choices)))
 
 
-class Product(DenseTerm, frozen=True, tag="product"):
+class _Crossing(Term, frozen=True):
     """Each column of each factor times each of the others'. The first factor changes fastest."""
 
-    factors: Annotated[list[Variable], Meta(min_length=1)]
-
-    def __post_init__(self) -> None:
-        if self.width > limits.TERMS:
-            raise ValueError("a product has too many columns")
-
-    @property
-    def numeric(self) -> list[str]:
-        return list(dict.fromkeys(each.number.name for each in self.factors))
+    factors: Sequence[Variable | Indicators]
 
     @property
     def title(self) -> str:
@@ -88,6 +80,20 @@ class Product(DenseTerm, frozen=True, tag="product"):
 
     def meanings(self) -> list[Meaning]:
         return _meanings(self.factors)
+
+
+class Product(_Crossing, DenseTerm, frozen=True, tag="product"):
+    """Of numbers alone."""
+
+    factors: Annotated[list[Variable], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        if self.width > limits.TERMS:
+            raise ValueError("a product has too many columns")
+
+    @property
+    def numeric(self) -> list[str]:
+        return list(dict.fromkeys(each.number.name for each in self.factors))
 
     def values(self, inputs: Inputs) -> Array:
         def times(fast: Array, slow: Array) -> Array:
@@ -122,7 +128,7 @@ class Product(DenseTerm, frozen=True, tag="product"):
         return (remark for each in self.factors for remark in each.remarks(inputs))
 
 
-class Interaction(Term, frozen=True, tag="interaction"):
+class Interaction(_Crossing, frozen=True, tag="interaction"):
     """For each cell of its categories, an indicator or the numbers' product in that cell's rows.
 
     A level that training lacked has the average of the levels' effects, as in a `Category`.
@@ -159,24 +165,9 @@ class Interaction(Term, frozen=True, tag="interaction"):
         return [each.column for each in self.categories]
 
     @property
-    def title(self) -> str:
-        return term_name(tuple(each.factor for each in self.factors))
-
-    @property
     def shape(self) -> list[int]:
         """The number of levels of each category."""
         return [each.width + 1 for each in self.categories]
-
-    @property
-    def width(self) -> int:
-        return math.prod(each.width for each in self.factors)
-
-    @property
-    def names(self) -> list[str]:
-        return [":".join(parts) for parts in _crossed([each.names for each in self.factors])]
-
-    def meanings(self) -> list[Meaning]:
-        return _meanings(self.factors)
 
     @cached_property
     def _columns(self) -> Array:
