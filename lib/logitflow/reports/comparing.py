@@ -57,24 +57,27 @@ def _verdict(found: Difference, test: Difference | None, maps: dict[str, str]) -
     return f"{verdict} The cross-validated log loss of `{name}` is {figures}{on_test}."
 
 
-def _paired_verdicts(pairing: Pairing | None) -> list[str]:
+def _paired_verdicts(pairing: Pairing) -> dict[frozenset[str], str]:
     """A paragraph for each entry against the first that it is compared with."""
-    if pairing is None:
-        return []
     by_key = {(each.dataset, each.versus, each.metric): each for each in pairing.differences}
     firsts: dict[str, Difference] = {}
     for each in pairing.differences:
         if each.metric == "cv_log_loss":
             firsts.setdefault(each.versus, each)
-    return [
-        _verdict(each, by_key.get((each.dataset, each.versus, "test_log_loss")), pairing.maps)
+    return {
+        frozenset((each.dataset, each.versus)): _verdict(
+            each, by_key.get((each.dataset, each.versus, "test_log_loss")), pairing.maps
+        )
         for each in firsts.values()
-    ] + [
+    }
+
+
+def _unpaired(name: str, other: str) -> str:
+    return (
         f"`{name}` and `{other}` were cross-validated on different rows or folds, so those scores "
         "are not compared. See whether they differ in `missing`, `group`, `count`, `weight`, "
         "`folds`, `seed` or their test rows."
-        for name, other in pairing.unpaired
-    ]
+    )
 
 
 _TESTS = {
@@ -100,4 +103,15 @@ def _nested_verdict(test: NestedTest) -> str:
 
 
 def verdicts(pairing: Pairing | None, nested: Sequence[NestedTest] = ()) -> list[str]:
-    return [*_paired_verdicts(pairing), *map(_nested_verdict, nested)]
+    """A paragraph for each pair of entries. Those with a finding come first."""
+    paragraphs = _paired_verdicts(pairing) if pairing else {}
+
+    def add(name: str, other: str, text: str) -> None:
+        pair = frozenset((name, other))
+        paragraphs[pair] = f"{paragraphs.get(pair, '')} {text}".lstrip()
+
+    for test in sorted(nested, key=lambda each: each.p_value is None):
+        add(test.dataset, test.versus, _nested_verdict(test))
+    for name, other in pairing.unpaired if pairing else []:
+        add(name, other, _unpaired(name, other))
+    return list(paragraphs.values())

@@ -53,6 +53,11 @@ def _by_name(sweeps: Sequence[Sweep]) -> dict[str, Sweep]:
     return {sweep.name: sweep for sweep in sweeps}
 
 
+def _first(paragraphs: Sequence[str], most: int) -> list[str]:
+    rest = len(paragraphs) - most
+    return [*paragraphs[:most], *[f"The report has {rest} more of these."] * (rest > 0)]
+
+
 def console_summary(
     sweeps: Sequence[Sweep],
     checks: Sequence[Check],
@@ -76,11 +81,7 @@ def console_summary(
         for each in needs_attention(sweep)
         if each.is_serious
     ]
-    paragraphs = [*notes[:CONSOLE_NOTES], *compared[:CONSOLE_VERDICTS]]
-    if len(notes) > CONSOLE_NOTES:
-        paragraphs.insert(
-            CONSOLE_NOTES, f"The report has {len(notes) - CONSOLE_NOTES} more of these."
-        )
+    paragraphs = [*_first(notes, CONSOLE_NOTES), *_first(compared, CONSOLE_VERDICTS)]
     lines += ["", *(textwrap.fill(each, 100, subsequent_indent="  ") for each in paragraphs)]
     failures = [f"FAILED {each}" for each in failure_lines(checks, _by_name(sweeps))]
     lines += failures[:CONSOLE_FAILURES]
