@@ -6,6 +6,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.data import held_out
+from logitflow.data.batches import with_batches
 from logitflow.data.column_names import Hint, hint
 from logitflow.data.cutoff import Cutoff
 from logitflow.data.description import CategoryFeature, ColumnRole, Description, NumberFeature, Role
@@ -25,7 +26,7 @@ from logitflow.data.settling import Settled, settle
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.splits import smallest_class
 from logitflow.data.suspects import Reason
-from logitflow.data.trials import ask_about_trials, by_outcome, trial_labelling, with_batches
+from logitflow.data.trials import ask_about_trials, by_outcome, trial_labelling
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
 from logitflow.tables.cells import level_key

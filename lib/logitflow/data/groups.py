@@ -6,7 +6,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.data.observations import Observations
-from logitflow.data.repeats import copies
+from logitflow.data.repeats import has_copies, twins
 from logitflow.errors import setting
 from logitflow.names import counted
 
@@ -41,7 +41,8 @@ def find_groups(
 ) -> tuple[Array | None, list[str]]:
     """`subjects` has the codes of each column that names them, the most important first."""
     groupings = {f"with the same `{name}`": as_groups(codes) for name, codes in subjects.items()}
-    if (same := copies(rows)) is not None:
+    same = twins(rows) if rows.count is None and has_copies(rows) else None  # counts: batches.py
+    if same is not None:
         groupings["that are copies"] = same
     groups, notes = None, []
     for which, grouping in groupings.items():

@@ -26,7 +26,7 @@ class Observations:
     group: Array | None = None
     weight: Array | None = None  # sampling weights, in the file's units
     offset: Array | None = None  # added to each row's log odds, with no coefficient
-    is_batched: bool = False  # the groups are the file's rows of trials, which nobody asked for
+    is_batched: bool = False  # the groups only keep counts or trials whole (batches.py)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -38,7 +38,7 @@ class Observations:
         return Observations(*own, count, group, weight, offset, self.is_batched)
 
     def as_binomial(self) -> "Observations":
-        """For standard errors and tests, which take trials to be independent unless told."""
+        """For standard errors and tests, which take those to be independent unless told."""
         return replace(self, group=None, is_batched=False) if self.is_batched else self
 
     @property

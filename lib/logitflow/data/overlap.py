@@ -86,8 +86,8 @@ def copied_rows(train: Observations, test: Observations) -> Array:
     times = np.bincount(pattern, _counts(train))
     found = np.searchsorted(patterns, theirs).clip(max=len(patterns) - 1)
     matches, twins = test.total(matched), times[times > 1].sum()
-    if train.count is None and has_copies(train):
-        return matched & ~are_commonplace(times)[found]
+    if has_copies(train):
+        return matched & ~are_commonplace(np.bincount(pattern))[found]
     if _too_many(matches, test.total(), twins, train.total()) or (
         matches / test.total() > 2 * twins / train.total()
         and has_copies(_together(train, test[matched]), noticeable=0.0)

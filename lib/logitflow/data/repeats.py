@@ -90,16 +90,19 @@ def _expected_twins(patterns: Columns, asked: Array) -> Array:
 
 def _all_pasted(rows: Observations) -> bool:
     """Does every row, most of them rare, stand there twice, or three times, or a multiple?"""
-    times = np.unique(fingerprints(rows.columns, rows.label), return_counts=True)[1]
+    pattern = np.unique(fingerprints(rows.columns, rows.label), return_inverse=True)[1]
+    times = np.bincount(pattern, rows.count).astype(np.int64)
     step = np.gcd.reduce(times)
     rare = np.count_nonzero(times == step)
-    return bool(step > 1 and rare >= ENOUGH_PATTERNS and 4 * rare * step >= len(rows))
+    return bool(step > 1 and rare >= ENOUGH_PATTERNS and 4 * rare * step >= rows.total())
 
 
 def has_copies(rows: Observations, noticeable: float = NOTICEABLE) -> bool:
-    """Do rows repeat beyond chance? Each repeat is a test, and Benjamini–Hochberg joins them."""
+    """Do rows repeat beyond chance? Each repeat is a test, and Benjamini–Hochberg joins them.
+    A row with a count is judged as so many rows."""
     rows = _sample(rows)
-    _, first, pattern, times = np.unique(fingerprints(rows.columns), True, True, True)
+    _, first, pattern = np.unique(fingerprints(rows.columns), True, True)
+    times = np.bincount(pattern, rows.count)
     repeated = np.flatnonzero(times > 1)
     if len(repeated) <= noticeable * len(first) or len(first) < ENOUGH_PATTERNS:
         return False
@@ -113,7 +116,8 @@ def has_copies(rows: Observations, noticeable: float = NOTICEABLE) -> bool:
     shares = np.arange(1, len(asked) + 1) * len(repeated) / len(asked) / len(first)
     # A column that is computed from others makes a twin look less likely than it is. Such twins
     # give themselves away by their labels, which differ where those of copies would agree.
-    positives, share = np.bincount(pattern, rows.positive)[asked], rows.positive.mean()
+    positives = np.bincount(pattern, rows.positive * (1 if rows.count is None else rows.count))
+    positives, share = positives[asked], positives.sum() / times.sum()
     mixed = np.cumsum((positives > 0) & (positives < times[asked]))
     by_chance = np.cumsum(1 - share ** times[asked] - (1 - share) ** times[asked])
     allowed = np.where(mixed <= by_chance / 5, FALSE_SHARE, OUT_OF_THE_QUESTION)
@@ -125,10 +129,8 @@ def are_commonplace(times: Array) -> Array:
     return times > max(NOTICEABLE * times.sum(), 5 * np.median(times), ENOUGH_PATTERNS)
 
 
-def copies(rows: Observations) -> Array | None:
-    """A group for each row, shared by its copies; or None if rows repeat by chance at most."""
-    if rows.count is not None or not has_copies(rows):
-        return None
+def twins(rows: Observations) -> Array:
+    """A group for each row, shared by those with the same values."""
     _, first, pattern, times = np.unique(fingerprints(rows.columns), True, True, True)
-    leader = np.where(are_commonplace(times)[pattern], np.arange(len(rows)), first[pattern])
+    leader = np.where(are_commonplace(times)[pattern], rows.row, rows.row[first][pattern])
     return np.unique(leader, return_inverse=True)[1]

@@ -10,11 +10,8 @@ from logitflow.data.labels import UNLABELLED, Classes, Labelling
 from logitflow.data.observations import Observations
 from logitflow.data.roles import Roles
 from logitflow.data.scanning import Scan
-from logitflow.data.spec import OFF, DataSpec
-from logitflow.data.splits import smallest_class
+from logitflow.data.spec import DataSpec
 from logitflow.errors import InputError, setting
-
-FEWEST_BATCHES = 10  # with each outcome; folds of fewer could not spare a whole row
 
 
 def trial_labelling(column: str, spec: DataSpec) -> Labelling:
@@ -34,29 +31,6 @@ def by_outcome(rows: Observations, successes: Array | None) -> Observations:
     at, failed = np.nonzero(np.column_stack([wins > 0, (wins < rows.count) | (wins == 0)]))
     label = np.where(np.isnan(successes[at]), UNLABELLED, 1 - failed).astype(np.int8)
     return replace(rows[at], label=label, count=counts[at, failed])
-
-
-def batched(rows: Observations) -> Observations:
-    """Each row of the file as a group. Were its trials shared out among the folds, a model could
-    score well by remembering the row, and then fail on new ones."""
-    return replace(rows, group=rows.row - 1, is_batched=True)
-
-
-def with_batches(rows: Observations, spec: DataSpec) -> tuple[Observations, list[str]]:
-    """The rows, which are `by_outcome`, and a note for the reader."""
-    if not spec.trials or spec.group == OFF or rows.group is not None:
-        return rows, []
-    if rows.total() == len(np.unique(rows.row)):
-        return rows, []
-    if smallest_class(whole := batched(rows)) < FEWEST_BATCHES:
-        return rows, [
-            f"Fewer than {FEWEST_BATCHES} rows have one of the outcomes, so each row's trials are "
-            "shared out among the folds. Held-out scores are for more trials of these same rows."
-        ]
-    return whole, [
-        "Each row's trials stay in one fold. Standard errors take them to be independent; if they "
-        f"are not, name a column that tells the rows apart as {setting('group')}."
-    ]
 
 
 def ask_about_trials(label: str, scan: Scan, roles: Roles, spec: DataSpec) -> None:

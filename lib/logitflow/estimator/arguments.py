@@ -15,7 +15,6 @@ from logitflow.core.arrays import Array, as_vector, as_weights
 from logitflow.data.dataset import Dataset, load_dataset
 from logitflow.data.labels import label_key, says_yes
 from logitflow.data.multipliers import ask_about_count
-from logitflow.data.repeats import fingerprints, has_copies
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.errors import InputError
 from logitflow.names import counted, listing
@@ -25,7 +24,6 @@ from logitflow.tables.source import ReadOptions
 from logitflow.tables.table import Table
 
 WEIGHTS = "sample_weight"
-MOST_REPEATED = 100_000  # rows that are written out, to judge whole weights as repeats
 
 
 @dataclass(frozen=True)
@@ -143,18 +141,3 @@ def read_arguments(
                 f"sampling weights set weight={WEIGHTS!r}; for repeats, weight=False."
             ) from None
     return dataset
-
-
-def with_copies_grouped(dataset: Dataset) -> Dataset:
-    """Whole weights, such as 10 for each row of a rare class, may repeat rows that could not agree
-    by chance. As when those rows are written out, they are copies, and no further evidence."""
-    rows = dataset.train
-    if rows.count is None or rows.group is not None:
-        return dataset
-    times = np.minimum(rows.count.astype(int), max(2, MOST_REPEATED // len(rows)))
-    if not has_copies(replace(rows[np.repeat(np.arange(len(rows)), times)], count=None)):
-        return dataset
-    groups = np.unique(fingerprints(rows.columns), return_inverse=True)[1]
-    note = f"{WEIGHTS} repeats rows beyond chance, so the copies of a row are treated as a group."
-    description = replace(dataset.description, notes=[*dataset.description.notes, note])
-    return replace(dataset, train=replace(rows, group=groups), description=description)

@@ -26,7 +26,6 @@ from logitflow.estimator.arguments import (
     positive_place,
     read_arguments,
     two_classes,
-    with_copies_grouped,
 )
 from logitflow.models.new_rows import Scores
 from logitflow.models.training import ModelSpec, train
@@ -55,7 +54,8 @@ def _surprises(dataset: Dataset, has_declared_groups: bool) -> list[str]:
         for each in data.features
         if each.gives_away_label
     ]
-    if data.groups and not (has_declared_groups or dataset.train.is_batched):
+    spans_rows = dataset.roles.group or dataset.train.count is None  # a count's group is its row
+    if data.groups and spans_rows and not has_declared_groups:
         alike = f"share a `{dataset.roles.group}`" if dataset.roles.group else "are copies"
         found.append(
             f"Rows that {alike} are treated as {data.groups:,} groups. Keep each in one fold when "
@@ -220,8 +220,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
             sample_weight,
             groups,
         )
-        if self._map == "learned" and not (self.count or self.trials) and self.group is not False:
-            dataset = with_copies_grouped(dataset)
         self.model_ = train(self._model_spec(dataset), dataset.train)
         self.classes_, self.notes_ = classes, dataset.description.notes
         self.n_features_in_, self.n_iter_ = len(columns), self.model_.saved.iterations
