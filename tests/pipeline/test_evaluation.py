@@ -228,7 +228,9 @@ def test_separation_is_a_finding_and_never_chosen(run):
     assert run.json("flag/lambda_0/bfgs/model.json")["separating_terms"] == ["flag"]
     assert "separate in folds" in run.json("flag/lambda_0/validation.json")["note"]
     assert run.json("flag/selection.json")["lambda"] == 1
-    assert "λ > 0 is the cure" in (run.results / "summary.md").read_text("utf-8")
+    assert "their size means nothing. Use a λ above 0" in (run.results / "summary.md").read_text(
+        "utf-8"
+    )
 
 
 def test_a_stated_reference_and_a_test_fraction(run):

@@ -69,8 +69,9 @@ def _note(statuses: Sequence[Status]) -> str | None:
         return f"The fit did not converge in {unfinished}, so the held-out scores are not reliable."
     if separated := folds("separated"):
         return (
-            f"The training rows separate in {separated}, so the held-out probabilities there are "
-            "extreme and their log loss is arbitrary. λ > 0 cures this."
+            f"The classes separate in {separated}: the model sorts some training rows without a "
+            "mistake, and becomes far too sure. Its log loss on other rows then means nothing. "
+            "Use a λ above 0."
         )
     return None
 

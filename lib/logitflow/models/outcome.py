@@ -13,6 +13,11 @@ from logitflow.terms.category import Category
 from logitflow.terms.encoder import Encoder
 from logitflow.terms.products import Interaction
 
+_ENDLESS = (
+    "Larger coefficients then always fit better, so there is no best fit, and their size means "
+    "nothing. Use a λ above 0."
+)
+
 
 def separating_names(
     fit: FitResult, encoder: Encoder, columns: Columns, objective: Objective, tolerance: float
@@ -62,8 +67,8 @@ def explain(
         )
     if fit.status == "stalled" and fit.separation:
         return (
-            f"No finite optimum exists, as {_named(separating)} can separate rows, and "
-            "rounding kept the cost from its lowest value. Use λ > 0, or `standardize: true`."
+            f"{_named(separating)} can sort some rows without a mistake, and rounding kept the "
+            "cost from its lowest value. Use a λ above 0, or `standardize: true`."
         )
     if fit.status == "stalled":
         return (
@@ -71,22 +76,11 @@ def explain(
             "Set `standardize: true`, lower `degree` or loosen `tolerance`."
         )
     if fit.status == "separated" and len(fit.theta) > rows:
-        return (
-            "No finite optimum exists: with more terms than rows, the classes separate. λ > 0 "
-            "is the cure."
-        )
+        return f"With more terms than rows, the model sorts every row without a mistake. {_ENDLESS}"
     sentences = []
     if fit.status == "separated":
-        what = (
-            "the two classes completely"
-            if fit.separation == "complete"
-            else "some rows from the other class"
-        )
-        sentences.append(
-            f"No finite optimum exists: {_named(separating)} can separate {what}, so the "
-            "cost keeps falling as coefficients grow, and their size means nothing. λ > 0 "
-            "is the cure."
-        )
+        what = "every row" if fit.separation == "complete" else "some rows"
+        sentences.append(f"{_named(separating)} can sort {what} without a mistake. {_ENDLESS}")
     if redundant:
         sentences.append(
             f"Redundant, as earlier terms say the same, and held at 0: {_named(redundant)}."
