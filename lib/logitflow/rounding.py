@@ -7,7 +7,7 @@ from functools import wraps
 from logitflow.names import lambda_name
 
 UNDEFINED = "–"
-TYPED_DIGITS = 6  # a λ with no more is printed as it was typed
+TYPED_DIGITS = 10  # a λ with no more is printed as it was typed; a grid's points have 13
 
 Format = Callable[[float | None], str]
 

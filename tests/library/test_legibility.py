@@ -46,6 +46,7 @@ def drawn(monkeypatch):
         ("ratio", 2.5, "2.50"),
         ("lambda_label", 3.162277660168, "3.16"),
         ("lambda_label", 31622.77660168, "31600"),
+        ("lambda_label", 3.1622777, "3.1622777"),
         ("lambda_label", 0.0625, "0.0625"),
     ],
 )

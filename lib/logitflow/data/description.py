@@ -7,6 +7,7 @@ from logitflow.data.labels import Classes
 from logitflow.data.profile import Profile
 from logitflow.formula.factors import FormulaTerm
 from logitflow.records import Record
+from logitflow.rounding import share
 
 Role = Literal[
     "feature", "label", "id", "count", "weight", "trials", "offset", "group", "test_from", "unused"
@@ -50,6 +51,16 @@ class CategoryFeature(Record, frozen=True, tag_field="type", tag="category"):
     levels: dict[str, int]  # the training rows of each
     accuracy_alone: float
     gives_away_label: bool
+
+
+def leak_warning(feature: NumberFeature | CategoryFeature) -> tuple[str, str]:
+    """For one that gives away the label: the problem, and its remedy."""
+    return (
+        f"`{feature.name}` nearly gives the answer away: alone, it sorts "
+        f"{share(feature.accuracy_alone)} of each class rightly, on average.",
+        "If it is known only after the outcome, it is a leak, and the scores are too good to be "
+        "true. List it under `exclude`.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.data.description import CategoryFeature, NumberFeature
+from logitflow.data.description import CategoryFeature, NumberFeature, leak_warning
 from logitflow.data.observations import Observations
 from logitflow.data.variety import variety_of
 from logitflow.errors import InputError, setting
@@ -96,10 +96,5 @@ def describe_features(
             for level, count in counts.items()
             if level and level_key(level) in GAPS
         ]
-    notes += [
-        f"`{each.name}` all but gives away the label (balanced accuracy {each.accuracy_alone:.1%} "
-        "on its own). If it is known only after the outcome, it is a leak: `exclude` it."
-        for each in features
-        if each.gives_away_label
-    ]
+    notes += [" ".join(leak_warning(each)) for each in features if each.gives_away_label]
     return features, notes

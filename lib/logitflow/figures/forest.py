@@ -1,6 +1,7 @@
 """The forest plot: each odds ratio with its interval, on a logarithmic axis."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from textwrap import wrap
 
@@ -10,8 +11,9 @@ from matplotlib.axes import Axes
 from logitflow.core.arrays import Array
 from logitflow.figures.labels import fitted, fitted_apart, width_of
 from logitflow.figures.sheet import GREY, POSITIVE, sheet
-from logitflow.inference.records import EffectTable, Estimate
-from logitflow.rounding import ratio
+from logitflow.inference.records import EffectTable, Estimate, JointTest
+from logitflow.names import counted, listing
+from logitflow.rounding import p_value, ratio
 
 MOST_ROWS = 40  # effects.csv has the others
 WIDTH, ROW, LINE = 9.0, 0.24, 0.16  # inches
@@ -40,6 +42,15 @@ def _shown(rows: list[Estimate]) -> list[Estimate]:
     columns = [row.column for row in rows]
     order = sorted(range(len(rows)), key=lambda at: columns.count(columns[at]))
     return [rows[at] for at in sorted(order[:MOST_ROWS])]
+
+
+def _tests(tests: Sequence[JointTest]) -> list[str]:
+    """What stands in for the plot where no term has an odds ratio."""
+    names = fitted_apart([each.term for each in tests], 80)
+    return [
+        f"{name}: {counted(each.df, 'term')}, joint p {p_value(each.p_value)}"
+        for name, each in zip(names, tests, strict=True)
+    ]
 
 
 def _ticks(left: float, right: float) -> list[float]:
@@ -87,7 +98,13 @@ def draw_forest(path: Path, dataset: str, positive: str, table: EffectTable) -> 
         notes.append("Powers and splines have no odds ratios: see curves.png and tests.csv.")
     if len(shown) < len(rows):
         notes.append(f"effects.csv has {len(rows) - len(shown):,} more.")
+    notes += [
+        f"{listing(each.term for each in shown if each.note == note)}: {note}"
+        for note in dict.fromkeys(each.note for each in shown if each.note)
+    ]
     lines = wrap(" ".join(notes).replace("`", ""), 140)
+    if not shown:
+        lines += _tests(table.tests[:MOST_ROWS])
     details = list(map(_detail, shown))
     room = max(16, 42 - max(map(width_of, details), default=0))
     names = fitted_apart([each.term for each in shown], room)

@@ -1,16 +1,19 @@
 """What needs attention, and what to do about it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from logitflow import rounding
+from logitflow.data.description import leak_warning
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.names import listing
 from logitflow.reports.findings import Counts, featured, judged_on, lambda_in, part_of
-from logitflow.rounding import count, score, share
+from logitflow.rounding import count, score
 
 COIN = 0.55  # an AUC below this is no use
-MOSTLY_MISSED = 0.5  # of a rare class
+TOO_FEW_FOUND = 0.25  # of the rarer class
+TOO_FEW_FOUND_OF_RARE = 0.5
 OVERFIT = 0.1  # the fall in AUC from the training rows to those held out
 
 
@@ -29,6 +32,7 @@ def _about_scores(sweep: Sweep) -> Iterator[Advice]:
     split, scores = next(iter(judged_on(cell).items()))
     counts, own_auc = Counts.of(sweep, scores), cell.fit.train.auc
     few, threshold = counts.minority, rounding.threshold(cell.fit.threshold)
+    trained = Counts.of(sweep, cell.fit.train)
     if split == "train":
         yield Advice(
             "The model has been scored only on the rows that it learned from.",
@@ -39,13 +43,14 @@ def _about_scores(sweep: Sweep) -> Iterator[Advice]:
             f"The model is little or no better than a coin (AUC {score(scores.auc)}).",
             "Do not act on it. It needs columns that say more, or more rows.",
         )
-    elif counts.is_lopsided and few.found < MOSTLY_MISSED * few.members:
+    elif few.found < few.members * (TOO_FEW_FOUND_OF_RARE if counts.is_lopsided else TOO_FEW_FOUND):
         way = "Lower" if few is counts else "Raise"
+        is_balanced = math.isclose(cell.fit.threshold, trained.members / trained.total)
         yield Advice(
             f"At threshold {threshold}, the model misses {part_of(few.missed, few.members)} "
             f"that are {few.name}.",
-            f"{way} the threshold to find more of them, at the price of more false alarms. "
-            "`threshold: balanced` treats the two classes alike.",
+            f"{way} the threshold to find more of them, at the price of more false alarms."
+            + " `threshold: balanced` treats the two classes alike." * (not is_balanced),
         )
     elif few.members and not counts.is_lopsided and counts.right <= counts.guessed:
         yield Advice(
@@ -71,7 +76,7 @@ def _troubles(cell: Cell) -> Iterator[tuple[str, str, bool]]:
         }.get(cell.status, "the fit stopped short of its optimum")
         yield what, note, cell.status != "converged"
     if cell.validation and (note := cell.validation.note) and note in cell.notes:
-        yield "the cross-validation did not go as planned", note, cell.folds_status != "converged"
+        yield "the cross-validated scores are in doubt", note, cell.folds_status != "converged"
 
 
 def _about_fits(sweep: Sweep) -> Iterator[Advice]:
@@ -102,23 +107,18 @@ def _about_grid(sweep: Sweep) -> Iterator[Advice]:
     )
 
 
+def _leaks(sweep: Sweep) -> list[Advice]:
+    return [Advice(*leak_warning(each)) for each in sweep.data.features if each.gives_away_label]
+
+
 def needs_attention(sweep: Sweep) -> list[Advice]:
     """The serious first."""
-    leaks = [
-        Advice(
-            f"`{each.name}` nearly gives the answer away: alone, it sorts "
-            f"{share(each.accuracy_alone)} of each class rightly, on average.",
-            "If it is known only after the outcome, the scores are too good to be true. "
-            "List it under `exclude`.",
-        )
-        for each in sweep.data.features
-        if each.gives_away_label
-    ]
-    found = [*leaks, *_about_fits(sweep), *_about_scores(sweep), *_about_grid(sweep)]
+    found = [*_leaks(sweep), *_about_fits(sweep), *_about_scores(sweep), *_about_grid(sweep)]
     return sorted(found, key=lambda each: not each.is_serious)
 
 
 def data_notes(sweep: Sweep) -> list[str]:
     """What was done to the rows and columns, beyond the usual."""
-    fit = featured(sweep).fit
-    return [*sweep.data.notes, *fit.term_notes, *filter(None, [fit.test_note])]
+    fit, advised = featured(sweep).fit, set(map(str, _leaks(sweep)))
+    notes = [each for each in sweep.data.notes if each not in advised]
+    return [*notes, *fit.term_notes, *filter(None, [fit.test_note])]

@@ -7,6 +7,7 @@ from operator import attrgetter
 from logitflow import rounding
 from logitflow.evaluation.records import Metrics
 from logitflow.evaluation.results import Cell, Sweep
+from logitflow.names import counted
 from logitflow.rounding import count, share
 
 RARE = 0.2  # of the rows; below it, guessing is so often right that accuracy says little
@@ -123,8 +124,24 @@ def choice(sweep: Sweep) -> list[str]:
     return sentences
 
 
+def kind_of_model(sweep: Sweep) -> str:
+    fit = featured(sweep).fit
+    if fit.effect_sizes is not None:
+        return "It is a logistic regression on curves that were learned from the data."
+    slopes = fit.coefficients.estimates[1:]
+    kept = f", of which the lasso keeps {sum(map(bool, slopes)):,}" * (fit.l1_ratio > 0)
+    return f"It is a logistic regression with {counted(len(slopes), 'term')}{kept}."
+
+
 def performance(sweep: Sweep, split: str) -> str:
-    """Against guessing, in counts. A rare class is told by how much of it is found."""
+    weight = sweep.data.column_for("weight")
+    return _against_guessing(sweep, split) + f" The counts are weighted by `{weight}`." * bool(
+        weight
+    )
+
+
+def _against_guessing(sweep: Sweep, split: str) -> str:
+    """In counts. A rare class is told by how much of it is found."""
     scores, units = featured(sweep).splits[split], f"{unit_of(sweep)}s"
     counts = Counts.of(sweep, scores)
     where = {

@@ -23,18 +23,25 @@ def _theta(at: int) -> str:
     return f"θ{at}".translate(_SUBSCRIPTS)
 
 
+def _give_or_take(spread: float | None, form: rounding.Format) -> str:
+    return "" if spread is None else f"±\xa0{form(spread)}"
+
+
 def has_readable_theta(cell: Cell) -> bool:
     """A separated fit's sizes are arbitrary, and the learned map's terms mean nothing alone."""
     return cell.status != "separated" and cell.fit.effect_sizes is None
 
 
 def scores(cell: Cell) -> Table:
-    splits = cell.splits
-    rows = [
-        [title, *(rounding.METRIC_FORMATS[key](getattr(each, key)) for each in splits.values())]
-        for key, (title, _) in METRICS.items()
-    ]
-    return Table("Scores", ["Score", *(SPLIT_NAMES[split] for split in splits)], rows)
+    splits, spreads = cell.splits, (cell.validation and cell.validation.sd) or {}
+
+    def shown(split: str, key: str) -> str:
+        form, spread = rounding.METRIC_FORMATS[key], spreads.get(key) if split == "cv" else None
+        return with_aside(form(getattr(splits[split], key)), _give_or_take(spread, form))
+
+    rows = [[title, *(shown(each, key) for each in splits)] for key, (title, _) in METRICS.items()]
+    caption = "Scores" + ", ± the folds' standard deviation" * bool(spreads)
+    return Table(caption, ["Score", *(SPLIT_NAMES[split] for split in splits)], rows)
 
 
 def solvers(cells: Sequence[Cell]) -> Table:
@@ -45,14 +52,16 @@ def solvers(cells: Sequence[Cell]) -> Table:
     return Table("Solvers", ["Solver", "Ended", "Steps", "Cost J(θ)"], rows)
 
 
-def coefficients(cell: Cell, most: int, with_gradient: bool, by_size: bool = True) -> Table:
-    """The intercept and the largest, or else the first, in their own order."""
+def coefficients(cell: Cell, most: int, with_gradient: bool, is_brief: bool = False) -> Table:
+    """The intercept and the largest, in their own order. In brief, the first, without errors."""
     terms, values = cell.fit.coefficients.terms, cell.fit.coefficients.estimates
-    sizes = (lambda at: abs(values[at])) if by_size else (lambda at: -at)
+    sizes = (lambda at: -at) if is_brief else (lambda at: abs(values[at]))
     shown = sorted([0, *nlargest(most - 1, range(1, len(terms)), sizes)])
-    columns = {"θ": values} | (
-        {"Gradient at θ = 0": cell.fit.at_zero.gradient} if with_gradient else {}
-    )
+    columns: dict[str, Sequence[float | None]] = {"θ": values}
+    if (errors := cell.fit.coefficients.std_errors) and not is_brief:
+        columns["Standard error"] = errors
+    if with_gradient:
+        columns["Gradient at θ = 0"] = cell.fit.at_zero.gradient
     rows = [
         [
             f"{_theta(at)} {terms[at]}",
@@ -61,7 +70,7 @@ def coefficients(cell: Cell, most: int, with_gradient: bool, by_size: bool = Tru
         for at in shown
     ]
     return Table(
-        captioned("Coefficients", "largest" if by_size else "first", len(shown), len(terms)),
+        captioned("Coefficients", "first" if is_brief else "largest", len(shown), len(terms)),
         ["Term", *columns],
         rows,
     )

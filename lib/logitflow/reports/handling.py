@@ -48,13 +48,14 @@ def journey(sweep: Sweep) -> list[str]:
         source = f"of `{test.path}` were used" if test.path else "were set aside"
         steps.append(f"{counted(test.rows, unit)} {source} for the test alone.")
     if validation and validation.folds:
-        whole = f", keeping each of {data.groups:,} groups whole" if data.groups else ""
+        column = f" of `{group}`" if (group := data.column_for("group")) else ""
+        whole = f", keeping each of {data.groups:,} groups{column} whole" if data.groups else ""
         steps.append(
             f"For cross-validation the rows were dealt into {len(validation.folds)} folds{whole}. "
             "Each fold was predicted by a model that was fitted to the others."
         )
     if weight := data.column_for("weight"):
-        steps.append(f"Every count and score on this page is weighted by `{weight}`.")
+        steps.append(f"The fit, its scores and their counts are weighted by `{weight}`.")
     if unused := [f"`{each.name}`" for each in data.columns if each.role == "unused"]:
         steps.append(f"Not used: {listing(unused)}.")
     return steps

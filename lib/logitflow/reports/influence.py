@@ -8,6 +8,7 @@ from logitflow.evaluation.importance import Importance, Ranking
 from logitflow.reports.markup import Table, captioned, with_aside
 
 NOTICEABLE = 0.001  # in log loss
+SLIGHT = 0.05  # of the first column's importance
 
 
 def _helps(column: Importance, ranking: Ranking) -> bool:
@@ -59,6 +60,7 @@ def importances(ranking: Ranking, positive: str, most: int) -> Table:
         sure = "unclear" if column.importance > 0 else "no"
         if _helps(column, ranking):
             sure = "it seems so" if column.std_error is None else "clearly"
+            sure = "a little" if column.importance < SLIGHT * longest else sure
         size = with_aside(rounding.loss(column.importance), error)
         return [with_aside(column.term, _direction(column, positive)), bar, size, sure]
 

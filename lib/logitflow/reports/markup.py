@@ -1,11 +1,14 @@
 """The pieces that the page is made of. Only `Markup` is HTML: all other text is escaped."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
 from logitflow.names import lambda_name
+
+CODE = re.compile(r"(?<!\w)`(.+?)`(?![\w`])", re.DOTALL)  # a name may have a backtick of its own
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,9 @@ def captioned(title: str, which: str, shown: int, total: int) -> str:
 
 def prose(text: str) -> Markup:
     """What stands between backticks is code."""
-    parts = text.split("`")
-    if len(parts) % 2 == 0:
-        return escape(text)
     return Markup().join(
-        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
+        Markup("<code>{}</code>").format(part) if at % 2 else part
+        for at, part in enumerate(CODE.split(text))
     )
 
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from logitflow import rounding
 from logitflow.data.description import Description
 from logitflow.inference.records import EffectTable, Estimate
-from logitflow.names import counted, listing
+from logitflow.names import listing
 from logitflow.reports.markup import Table, captioned, with_aside
 
 VAGUE = math.log(30)  # the span of an interval that is of little use
@@ -63,9 +63,11 @@ def _interval(term: Estimate) -> str:
     return "" if low is None else f"{rounding.ratio(low)} to {rounding.ratio(high)}"
 
 
-def _surest(terms: Sequence[Estimate], most: int) -> list[Estimate]:
-    """In their own order."""
+def _surest(terms: Sequence[Estimate], most: int, lead: str = "") -> list[Estimate]:
+    """In their own order. The `lead` column has a place, however unsure it is."""
     chances = [1.0 if each.p_value is None else each.p_value for each in terms]
+    if own := [at for at, each in enumerate(terms) if each.column == lead]:
+        chances[min(own, key=chances.__getitem__)] = -1.0
     return [terms[at] for at in sorted(sorted(range(len(terms)), key=chances.__getitem__)[:most])]
 
 
@@ -94,10 +96,10 @@ def are_all_readable(effects: EffectTable) -> bool:
     return all(map(_is_readable, _with_ratios(effects))) and not are_meaningless(effects)
 
 
-def odds_ratios(effects: EffectTable, data: Description, most: int) -> Table | None:
+def odds_ratios(effects: EffectTable, data: Description, most: int, lead: str) -> Table | None:
     if not (terms := _with_ratios(effects)) or are_meaningless(effects):
         return None
-    shown = _surest(terms, most)
+    shown = _surest(terms, most, lead)
     ends = (
         abs(end * each.multiple)
         for each in filter(_is_readable, shown)
@@ -114,15 +116,15 @@ def odds_ratios(effects: EffectTable, data: Description, most: int) -> Table | N
             mark, size = _mark(term, reach), with_aside(ratio, _interval(term))
         chance = "" if term.p_value is None else p_is(term.p_value)
         return [
-            with_aside(_name(term), _change(term, data)),
+            with_aside(_name(term), _change(term, data) + "; see its note" * bool(term.note)),
             mark,
             size,
             with_aside(_verdict(term), chance),
         ]
 
-    caption = captioned("Odds ratios, with 95% intervals", "surest", len(shown), len(terms))
+    part = f": {len(shown):,} of {len(terms):,}" * (len(shown) < len(terms))
     headings = ["Change", "Lower ← 1 → higher", "Odds ratio", "The odds are"]
-    return Table(caption, headings, list(map(row, shown)))
+    return Table(f"Odds ratios, with 95% intervals{part}", headings, list(map(row, shown)))
 
 
 def p_is(value: float) -> str:
@@ -152,14 +154,14 @@ def joint_tests(effects: EffectTable, most: int) -> Table:
     tests = sorted(effects.tests, key=lambda each: 1.0 if each.p_value is None else each.p_value)
     rows = [
         [
-            with_aside(each.term, counted(each.df, "term") * (each.df > 1)),
-            "unknown" if each.p_value is None else "clearly" if each.p_value < 0.05 else "unclear",
+            with_aside(each.term, f"({each.df:,} terms)" * (each.df > 1)),
+            "unknown" if each.p_value is None else "clear" if each.p_value < 0.05 else "unclear",
             rounding.p_value(each.p_value),
         ]
         for each in tests[:most]
     ]
     caption = captioned("Each column as a whole", "surest", len(rows), len(tests))
-    return Table(caption, ["Column", "Matters?", "p"], rows)
+    return Table(caption, ["Column", "Effect", "p"], rows)
 
 
 def method_notes(effects: EffectTable) -> list[str]:
@@ -168,9 +170,16 @@ def method_notes(effects: EffectTable) -> list[str]:
     return [*([f"{source} {effects.description}"] if is_shown else []), *effects.notes]
 
 
-def row_notes(effects: EffectTable, most: int) -> list[str]:
+def row_notes(effects: EffectTable, most: int, lead: str) -> list[str]:
     """For the table of odds ratios with at most so many rows."""
-    shown, notes = _surest(_with_ratios(effects), most), []
+    every, notes = _with_ratios(effects), []
+    shown = _surest(every, most, lead)
+    if len(shown) < len(every):
+        also = f", and one for `{lead}`" * (shown != _surest(every, most))
+        notes.append(
+            f"These are the surest{also}. Even if no column mattered, about "
+            f"{round(len(every) / 20):,} of all {len(every):,} would look clear by chance."
+        )
     if any(each.multiple != 1 for each in shown):
         notes.append("Where one unit is too small or too large to show, a round amount is used.")
     if any(each.estimate is not None and not _is_readable(each) for each in shown):

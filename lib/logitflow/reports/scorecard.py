@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from logitflow import rounding
 from logitflow.evaluation.records import Interval
 from logitflow.evaluation.results import Sweep
+from logitflow.names import shorten
 from logitflow.reports.account import Account
 from logitflow.reports.findings import Counts, featured, judged_on, lambda_in
 from logitflow.reports.markup import Table, link, with_aside
@@ -44,8 +45,10 @@ def log_loss(account: Account, split: str) -> str:
     )
 
 
-def share_cell(part: float, whole: float) -> str:
-    return with_aside(share(_share_of(part, whole)), f"{count(part)} of {count(whole)}")
+def _share_cell(part: float, whole: float, of: str = "") -> str:
+    return with_aside(
+        share(_share_of(part, whole)), f"{count(part)} of {count(whole)} {of}".strip()
+    )
 
 
 def tiles(account: Account, split: str) -> list[Tile]:
@@ -97,9 +100,9 @@ def side_by_side(caption: str, sweeps: Sequence[Sweep], own: Sweep | None = None
             [
                 with_aside(link(sweep.name, sweep.name), source),
                 lambda_in(sweep, cell.lam) if cell.chosen else "none",
-                share_cell(counts.right, counts.total),
+                _share_cell(counts.right, counts.total),
                 with_aside(share(scores.majority_accuracy), "finding none" * counts.is_lopsided),
-                share_cell(few.found, few.members),
+                _share_cell(few.found, few.members, f"“{shorten(few.name[1:-1], 18)}”"),
                 score(scores.auc),
                 rounding.loss(scores.log_loss),
             ]
