@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from logitflow.errors import InputError
 from logitflow.evaluation.records import Difference, Pairing
 from logitflow.inference.nested import Candidate, nested_tests
 from logitflow.inference.records import NestedTest
@@ -88,3 +89,19 @@ def test_a_pair_gets_one_paragraph_and_findings_come_before_reasons_for_none():
     assert "predicts better" in first and "may be chance" in first
     assert second.startswith("`c` fits better")
     assert "No test." in third and "not compared" in third
+
+
+def test_a_proportion_in_place_of_successes_is_named(tmp_path):
+    with pytest.raises(InputError, match="If it is a proportion, multiply it by `n`"):
+        Study(tmp_path, noise().assign(y=0.25), trials="n")
+
+
+def test_an_experiment_that_is_run_again_can_be_the_test_file(tmp_path):
+    levels = [[0.5, 1.0, 2.0, 4.0], [60.0, 65.8, 70.5], [10, 15, 20]]
+    design = pd.MultiIndex.from_product(levels, names=[*"abc"]).to_frame(index=False).assign(n=20)
+    first, second = np.random.default_rng(0).binomial(20, 0.3, (2, len(design)))
+    design.assign(y=second).to_csv(tmp_path / "test.csv", index=False)
+    study = Study(
+        tmp_path, design.assign(y=first), trials="n", test_file=str(tmp_path / "test.csv")
+    )
+    assert study.dataset.test.total() == 20 * len(design)

@@ -101,8 +101,8 @@ def copied_rows(train: Observations, test: Observations) -> Array:
 
 
 def _stretches(rows: Observations) -> Array:
-    """A fingerprint of each run of STRETCH rows, labels and order included."""
-    prints = fingerprints(rows.columns, rows.label)
+    """A fingerprint of each run of STRETCH rows, labels, counts and order included."""
+    prints = fingerprints(rows.columns, rows.label, _counts(rows))
     for step in 2 ** np.arange(STRETCH.bit_length() - 1):
         mixed = (prints ^ prints >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
         prints = mixed[:-step] + prints[step:]

@@ -70,6 +70,8 @@ def read_trials(table: Table, batch: Batch, label: str, name: str) -> tuple[Arra
             f"is not a number of successes. Write a whole number from 0 to the row's `{name}`, "
             f"which is {trials[at]:,.0f} and must count successes and failures together."
         )
+        if 0 < successes[at] < 1:
+            problem += f" If it is a proportion, multiply it by `{name}`."
         table.refuse(batch, at, label, problem)
     return successes, trials.astype(np.int64)
 
