@@ -62,6 +62,7 @@ def test_notation(text, terms):
         ("a + offset(log(n))", "under `offset`"),
         ("a + (1 | site)", "`group`"),
         ("cbind(dead, alive) ~ a", "`trials`"),
+        ("dead / n ~ a", "`trials`"),
         ("log(y) ~ a", "only the label's column"),
         ("y ~ a ~ b", "more than one"),
         ("a / b", "`a + a:b`"),

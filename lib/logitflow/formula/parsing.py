@@ -153,12 +153,16 @@ def _tokens(text: str) -> list[Token]:
             tokens.append(token)
             continue
         for symbol in re.findall(r"\*\*|\w+|.", re.sub(r"\+(?=[+-])", "", token.token)):
-            if symbol not in ("~", "+", "-", "*", ":", "^", "**"):
-                advice = "that is no operator. Put a name that has it in backquotes."
-                written = "%in%" if symbol == "in" else shorten(symbol)
-                raise InputError(f"has `{written}`, but {_NOT_OPERATORS.get(symbol, advice)}")
             tokens.append(Token(symbol, kind="operator", source=token.source))
     return tokens
+
+
+def _check_operators(tokens: list[Token]) -> None:
+    for symbol in (each.token for each in tokens if each.kind is Token.Kind.OPERATOR):
+        if symbol not in ("+", "-", "*", ":", "^", "**"):
+            advice = "that is no operator. Put a name that has it in backquotes."
+            written = "%in%" if symbol == "in" else shorten(symbol)
+            raise InputError(f"has `{written}`, but {_NOT_OPERATORS.get(symbol, advice)}")
 
 
 def _parse(text: str) -> Formula:
@@ -170,6 +174,7 @@ def _parse(text: str) -> Formula:
         raise InputError("has more than one `~`. Keep the one after the label.")
     response = _response(tokens[: tildes[0]]) if tildes else None
     tokens = tokens[tildes[0] + 1 :] if tildes else tokens
+    _check_operators(tokens)
     tree = DefaultFormulaParser().get_ast_from_tokens(tokens, context={})
     names = (Token.Kind.NAME, Token.Kind.PYTHON)
     named = [read_factor(each) for each in tokens if each.kind in names]
