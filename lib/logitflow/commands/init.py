@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from logitflow.commands.progress import reading_bar
 from logitflow.commands.repository import plan_repository, write_repository
+from logitflow.data.column_names import names_unordered_kinds
 from logitflow.data.dataset import Dataset, load_dataset
 from logitflow.data.labels import Labelling, says_yes
 from logitflow.data.spec import OFF, DataSpec
@@ -25,6 +27,7 @@ from logitflow.terms.recipe import Recipe
 QUICK_TERMS = 2_000  # λ = 0 factors a Hessian at each step, in a time that grows as their cube
 EXPORTED_ROWS = 50_000  # each of the two dozen fits would write a prediction for every row
 RARE = 0.1  # a class with no more of the rows is seldom predicted at a threshold of 0.5
+MOST_CODES, CODE_ROWS = 60, 5  # the kinds that one column may number, and the mean rows of each
 LINEAR = "_linear"  # ends the second entry's name
 ROLES = {
     "id": "in the outputs, not fitted",
@@ -122,6 +125,25 @@ def _role_lines(spec: DataSpec, dataset: Dataset, table: Table) -> list[str]:
     return lines
 
 
+def _coded_kinds(spec: DataSpec, dataset: Dataset, table: Table) -> list[str]:
+    """Numeric features such as `race` with 1, 2 and 3. Two values fit the same either way."""
+    rows, found = dataset.train, []
+    insisted = {table.find(name, "`features`") for name in spec.insisted}
+    for name, values in zip(dataset.roles.numeric, rows.columns.numbers.T, strict=True):
+        if names_unordered_kinds(name) and name not in insisted:
+            codes = np.unique(values[~np.isnan(values)])
+            are_few = 2 < len(codes) <= min(MOST_CODES, rows.total() / CODE_ROWS)
+            if are_few and (codes == codes.round()).all() and np.abs(codes).max() < 1000:
+                found.append(name)
+    return found
+
+
+def _load(spec: DataSpec) -> tuple[Dataset, Table]:
+    table = spec.open(spec.path)
+    with reading_bar(table):
+        return load_dataset(spec, table), table
+
+
 def _rare_class(dataset: Dataset) -> tuple[str, float] | None:
     """Its label, and its share of the rows."""
     rows, classes = dataset.train, dataset.description.label
@@ -204,9 +226,10 @@ def init(data: Path, folder: Path, test: Path | None = None, **choices: Any) -> 
         leave_out=True,
         **choices,
     )
-    table = spec.open(spec.path)
-    with reading_bar(table):
-        dataset = load_dataset(spec, table)
+    dataset, table = _load(spec)
+    if coded := _coded_kinds(spec, dataset, table):
+        spec = replace(spec, categorical=[*spec.categorical, *coded])
+        dataset, table = _load(spec)
     config = _config(spec, dataset, table, stored, repository.baseline)
     write_repository(folder, repository)  # first, so that the data is never there unignored
     for target, source in copies.items():
@@ -229,6 +252,11 @@ def init(data: Path, folder: Path, test: Path | None = None, **choices: Any) -> 
         print(
             f"Only {100 * rare[1]:.2g}% of the {unit}s are `{rare[0]}`, which a threshold of 0.5 "
             "would seldom predict. So the config has `threshold: balanced`."
+        )
+    for name in coded:
+        print(
+            f"`{name}` seems to number kinds that have no order, so it is under `categorical`. "
+            "Take it out of there to fit it as a number."
         )
     for name in spec.exclude:
         print(f"Left out `{name}`: it was excluded by you.")

@@ -62,6 +62,18 @@ _SERIAL = (
     rf"|(index|idx|row|record|order|invoice|ticket|phone|{_PEOPLE}|case|passenger|account)"
     r" ?(id|names?|number)?"
 )
+# Not just any word may go with these: `MPG.city` and `years in occupation` are amounts.
+_WHOSE = (
+    "mom|dad|mothers?|fathers?|maternal|paternal|parents?|spouse|child|patient|respondent|birth"
+    "|home|study|trial|census"
+)
+_UNORDERED = (
+    rf"(({_WHOSE})( s)? ?)?(race|ethnic(ity)?|race ?eth(nicity)?|religion|denomination|nationality"
+    r"|language|marital|marstat|civil status|occup(ation)?|profession|industry|sector|department"
+    r"|region|country|state|province|county|district|city|site|cent(er|re)|clinic|store|brand"
+    rf"|species|breed|variety|method)( ?({_WHOSE}|status|group|cat|category|cd|code|no))?"
+    r"|(?!(n|no|num|number|count) ).*type"
+)
 _DATE = r"(.* )?(date|datetime|timestamp|dob)( .*)?|.* at|.*日期.*"
 _SCALE = r"(.* )?(age|year|month|week|day|doy|hour|minute|time|dose)s?( .*)?"
 _TELEPHONE = (
@@ -107,6 +119,10 @@ def hint(name: str) -> Hint:
 
 def names_a_serial(name: str) -> bool:
     return _is(_SERIAL, name)
+
+
+def names_unordered_kinds(name: str) -> bool:
+    return _is(_UNORDERED, name)
 
 
 def names_a_date(name: str) -> bool:
