@@ -39,7 +39,7 @@ FACTORED_LAST, DIAGONAL_LAST, FALL = 3, 2 * MEMORY, 0.25
 def _steps(objective: Objective, start: Iterate) -> Iterator[Iterate]:
     """BFGS itself, until a line search fails."""
     point, coordinates, inverse = start.point, start.curvature, start.memory
-    assert coordinates is not None
+    assert coordinates is not None and isinstance(inverse, Matrix | LastSteps)
     gradient = coordinates.whiten(point.gradient * objective.total)
     for steps in count(FEW_STEPS if start.lost else 0):
         direction = -inverse.times(gradient)  # -B∇J

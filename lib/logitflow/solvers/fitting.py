@@ -25,7 +25,7 @@ from logitflow.solvers.mixing import DEPTH
 from logitflow.solvers.newton import newton
 from logitflow.solvers.reductions import Reduction
 from logitflow.solvers.result import PROVED, FitResult, as_trace
-from logitflow.solvers.separation import by_flags
+from logitflow.solvers.separation import Separation, by_flags
 from logitflow.solvers.solve import Task, solve
 from logitflow.solvers.starts import Start
 
@@ -74,7 +74,7 @@ class Fitter:
             yield self._fit_reduced(self._orthogonal_space, lam, start)
             if design.size > FEW_TERMS:
                 return
-        if lam == 0 and (start or self._last) and by_flags(self.objective):
+        if lam == 0 and (start or self._last) and self._flags:
             start = self._last = None  # no optimum lies near them
         warm = start is not None or self._last is not None
         result = self._fit_directly(lam, start)
@@ -94,7 +94,7 @@ class Fitter:
         else:
             descent, first = self._continue(objective, self._last)
         task = Task(descent, self.settings.tolerance, self.settings.explain)
-        outcome = solve(task, objective, first)
+        outcome = solve(task, objective, first, self._flags if lam == 0 else None)
         self._last, self._judge = outcome.last, descent.judge
         descent.history[-1] = (outcome.cost, descent.history[-1][1])
         return FitResult(
@@ -142,6 +142,10 @@ class Fitter:
             guess = starts.from_other_penalties(objective, curvature, self._solved)
             point = descent.better(objective, point, guess)
         return descent, last._replace(point=point, curvature=curvature)
+
+    @cached_property
+    def _flags(self) -> Separation | None:
+        return by_flags(self.objective)
 
     @cached_property
     def _lasso(self) -> LassoFitter:

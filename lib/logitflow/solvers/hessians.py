@@ -49,7 +49,7 @@ class Exact:
 
     def __init__(self, objective: Objective, start: Iterate) -> None:
         self.objective = objective
-        self.memory: Memory = start.memory or Memory(start.point.loss)
+        self.memory = start.memory if isinstance(start.memory, Memory) else Memory(start.point.loss)
         self.built_at: Point | None = None
         self._damped_at: Point | None = None
         self.curvature: Curvature

@@ -1,7 +1,7 @@
 """What a solver is: a function from an objective and a start to ever better points."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from logitflow.core.curvature import Curvature
 from logitflow.core.objective import Objective, Point
@@ -13,7 +13,7 @@ class Iterate(NamedTuple):
     point: Point
     curvature: Curvature | None = None  # Newton's latest Hessian, or BFGS's coordinates
     method: str = ""
-    memory: Any = None  # whatever else this solver would like back
+    memory: object = None  # whatever else this solver would like back
     lost: bool = False  # X and λ alone have proved a poor guide to the curvature here
     hessian: Curvature | None = None  # one that is known already, for a solver that wants it
 

@@ -51,11 +51,10 @@ class Task:
     explain: bool  # name the terms behind a separation
 
 
-def solve(task: Task, objective: Objective, start: Iterate) -> Outcome:
+def solve(task: Task, objective: Objective, start: Iterate, flags: Separation | None) -> Outcome:
+    """`flags` is what `separation.by_flags` finds, at λ = 0."""
     if objective.lam == 0:
-        if (flags := separation.by_flags(objective)) and (
-            outcome := _separated(task, objective, flags, start.point)
-        ):
+        if flags and (outcome := _separated(task, objective, flags, start.point)):
             return outcome
         if objective.design.size > len(objective.design) and (
             outcome := _without_redundancy(task, objective)
@@ -73,6 +72,10 @@ def solve(task: Task, objective: Objective, start: Iterate) -> Outcome:
     ):
         return _outcome(objective, ending)
     return _recover(task, objective, ending)
+
+
+def _solve_from_zero(task: Task, objective: Objective) -> Outcome:
+    return solve(task, objective, Iterate(objective.origin()), separation.by_flags(objective))
 
 
 def _outcome(objective: Objective, ending: Ending) -> Outcome:
@@ -143,7 +146,7 @@ def _without_faint_rows(task: Task, objective: Objective, theta: Array) -> Outco
         return None
     rest = replace(objective, weights=objective.weighted(1.0 - faint))
     aside = Descent(task.descent.solver, separation.SEARCH_STEPS, point)
-    lowest = solve(Task(aside, SHARE * task.tolerance, False), rest, Iterate(rest.origin()))
+    lowest = _solve_from_zero(Task(aside, SHARE * task.tolerance, False), rest)
     gap = max(point.cost - lowest.cost, 0.0) + lowest.gap
     if lowest.status not in PROVED or gap > allowed:
         return None
@@ -156,7 +159,7 @@ def _without_columns(task: Task, objective: Objective, held: Array) -> Outcome:
     kept = np.setdiff1d(np.arange(size), held)
     if len(held):
         objective = replace(objective, design=objective.design.with_columns(kept))
-    outcome = solve(task, objective, Iterate(objective.origin()))
+    outcome = _solve_from_zero(task, objective)
 
     def widened(values: Array) -> Array:
         return np.bincount(kept, values, size)
