@@ -126,14 +126,19 @@ def _without_matrix(
     return float(best) / objective.total
 
 
+def cancellation_matters(point: Point, sizes: Array, tolerance: float) -> bool:
+    """Could plain products spoil the cost, with values of these typical `sizes` in each column?"""
+    score_error = EPSILON * float(np.abs(point.theta).dot(sizes))
+    averaging = math.sqrt(max(1.0, point.cost * len(point.margins)))
+    return score_error > averaging * max(tolerance, ROUNDING_MARGIN * EPSILON)
+
+
 def rounding_matters(point: Point, curvature: Curvature, tolerance: float) -> bool:
     """Could cancellation in plain products spoil the cost, or the gradient behind the proof?"""
     squares = curvature.diagonal
     sizes = np.sqrt(squares / max(squares[0], _TINY))  # of the values in the rows that matter
-    score_error = EPSILON * float(np.abs(point.theta).dot(sizes))
-    averaging = math.sqrt(max(1.0, point.cost * len(point.margins)))
     gradient_error = EPSILON * curvature.condition
     return (
-        score_error > averaging * max(tolerance, ROUNDING_MARGIN * EPSILON)
+        cancellation_matters(point, sizes, tolerance)
         or ROUNDING_MARGIN * gradient_error**2 > tolerance
     )

@@ -102,7 +102,7 @@ class Factored:
         factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
         condition = math.inf if failed else at_most
         if not (failed or condition <= SINGLE_LIMIT):
-            condition = _condition(factor, lengths)
+            condition = scaled_condition(factor, lengths)
         if single and not condition <= SINGLE_LIMIT:
             return cls.of(objective, rows)
         if not condition <= CHOLESKY_LIMIT:
@@ -112,7 +112,7 @@ class Factored:
             # A ridge below the rows' own rounding keeps R invertible; the condition still shows it.
             ridge = np.sqrt(objective.penalty(np.ones(len(lengths)))).clip(EPSILON / 4 * lengths)
             factor = np.asfortranarray(triangle(root, np.diag(ridge)))
-            condition = _condition(factor, lengths)
+            condition = scaled_condition(factor, lengths)
         return cls(objective, rows, gram, single, root, factor, condition)
 
     @property
@@ -143,7 +143,8 @@ class Factored:
         return self.gram.diagonal()
 
 
-def _condition(factor: Array, lengths: Array) -> float:
+def scaled_condition(factor: Array, lengths: Array) -> float:
+    """Of a triangular factor whose columns have these `lengths`, once they are scaled to 1."""
     reciprocal = lapack.dtrcon(factor / lengths)[0]
     return 1 / reciprocal if reciprocal > 0 else math.inf
 

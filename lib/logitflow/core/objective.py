@@ -196,6 +196,14 @@ class Objective:
         loss = math.log(2) * (counted / self.total)
         return self.penalised(theta, np.zeros(len(self.signs)), loss, gradient)
 
+    def residuals(self, margins: Array) -> Array:
+        """Each row's y - h, times its weight."""
+        return self.weighted(loss_and_miss(margins)[1] * self.signs)
+
+    def row_weights(self) -> Array:
+        """The weights, written out even where all are 1."""
+        return self.weighted(np.ones(len(self.signs)))
+
     def counted(self) -> Array:
         """Which rows take part: those with a weight above 0."""
         return np.ones(len(self.signs), bool) if self.weights is None else self.weights > 0

@@ -13,7 +13,7 @@ from scipy import linalg, sparse
 
 from logitflow.core.arrays import Array
 from logitflow.core.gram import gram
-from logitflow.core.objective import Objective, Rows, loss_and_miss
+from logitflow.core.objective import Objective, Rows
 from logitflow.core.sampling import evenly_drawn
 from logitflow.data.observations import Observations
 from logitflow.inference.robust import group_sums
@@ -34,7 +34,7 @@ def _sampled(curvature: Rows) -> Rows:
 def _scatter(objective: Objective, rows: Observations, margins: Array) -> Array:
     """Σ s sᵀ."""
     design = objective.design
-    errors = objective.weighted(loss_and_miss(margins)[1] * objective.signs)
+    errors = objective.residuals(margins)
     if rows.group is None:
         counts = 1 if rows.count is None else np.maximum(rows.count, 1)
         return gram(design, errors / np.sqrt(counts, dtype=float))

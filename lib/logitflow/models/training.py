@@ -43,7 +43,7 @@ def objective_of(
 
 
 def _means(objective: Objective) -> list[float]:
-    sums = objective.design.transposed_times(objective.weighted(np.ones(len(objective.design))))
+    sums = objective.design.transposed_times(objective.row_weights())
     return (sums / objective.total).tolist()
 
 

@@ -5,7 +5,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from logitflow.core.arrays import EPSILON, Array
 from logitflow.core.gram import gram_root, triangle
-from logitflow.core.objective import Objective, loss_and_miss, variance
+from logitflow.core.objective import Objective, variance
 from logitflow.runtime import tick
 
 # A column is redundant if earlier ones reproduce it as exactly as 15 saved digits allow; roughly so
@@ -63,7 +63,7 @@ class Dependencies:
         if not self.rough.any():
             return np.empty(0, int)
         margins, design = objective.evaluate(theta).margins, objective.design
-        errors = objective.weighted(loss_and_miss(margins)[1] * objective.signs)
+        errors = objective.residuals(margins)
         spreads = objective.weighted(variance(margins))
         rests = (design.times(null, precise=True) for null in self.null_space()[0].T[self.rough])
         beyond_chance = [

@@ -4,15 +4,13 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 from scipy.linalg import blas
 
-from logitflow.core.arrays import EPSILON
-from logitflow.core.certificate import ROUNDING_MARGIN
+from logitflow.core.certificate import cancellation_matters
 from logitflow.core.objective import Objective, Point
 from logitflow.runtime import tick
 from logitflow.solvers import far_rows
-from logitflow.solvers.lasso.duality import Dual, duality_gap, residuals_at
+from logitflow.solvers.lasso.duality import Dual, duality_gap
 from logitflow.solvers.lasso.hessian import Hessian
 from logitflow.solvers.lasso.iterate import Iterate, Solver
 from logitflow.solvers.result import Status
@@ -98,7 +96,7 @@ class Descent:
             if prove and (dual := _proof(objective, last, allowed, True)).gap <= allowed:
                 return Ending("converged", point, dual, hessian)
         estimate = max(last.step.fall, 0.0) / objective.total
-        return Ending(status, point, Dual(estimate, residuals_at(objective, point)), hessian)
+        return Ending(status, point, Dual(estimate, objective.residuals(point.margins)), hessian)
 
 
 def _proof(objective: Objective, last: Iterate, allowed: float, afresh: bool) -> Dual:
@@ -115,7 +113,5 @@ def _troubled(steps: int, hessian: Hessian) -> bool:
 def _rounding_matters(ending: Ending, tolerance: float) -> bool:
     """Could cancellation in plain products spoil the cost, or the pulls behind the proof?"""
     assert ending.hessian is not None
-    lengths, point = ending.hessian.guide.lengths, ending.point
-    error = EPSILON * float(np.abs(point.theta).dot(lengths)) / lengths[0]
-    averaging = math.sqrt(max(1.0, point.cost * len(point.margins)))
-    return bool(error > averaging * max(tolerance, ROUNDING_MARGIN * EPSILON))
+    lengths = ending.hessian.guide.lengths
+    return cancellation_matters(ending.point, lengths / lengths[0], tolerance)

@@ -34,10 +34,6 @@ class Dual(NamedTuple):
     # by no more than l₁.
 
 
-def residuals_at(objective: Objective, point: Point) -> Array:
-    return objective.weighted(loss_and_miss(point.margins)[1]) * objective.signs
-
-
 def gap_at(objective: Objective, point: Point) -> float:
     """With nothing from any solver: on the terms that are not 0, and then checked on the others."""
     steep = np.abs(point.loss_gradient) * objective.total > NEARLY * objective.l1

@@ -1,6 +1,5 @@
 """A matrix M like the Hessian, to be solved with on any face: some terms free, the rest held."""
 
-import math
 from collections.abc import Callable
 from typing import Protocol
 
@@ -8,6 +7,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from logitflow.core.arrays import Array
+from logitflow.core.curvature import scaled_condition
 from logitflow.core.gram import triangle
 
 # Shares of the diagonal that are added to it, since twins or too few rows make a face singular.
@@ -63,9 +63,8 @@ class Whole:
         return solution
 
     def condition(self) -> float:
-        """Of the last face's factor, with its columns scaled to length 1."""
-        reciprocal = lapack.dtrcon(self._factor / self.lengths[self._order])[0]
-        return 1 / reciprocal if reciprocal > 0 else math.inf
+        """Of the last face's factor."""
+        return scaled_condition(self._factor, self.lengths[self._order])
 
     def _qr(self, free: Array) -> None:
         assert self.root is not None
