@@ -8,6 +8,7 @@ from logitflow.evaluation.records import Assessment, Validation
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.names import fold_case, lambda_name, suggestion
 from logitflow.records import Record
+from logitflow.solvers.result import PROVED
 
 
 class Place(Record, frozen=True):
@@ -35,11 +36,14 @@ class Check(Record, frozen=True):
     actual: str | int | float | None
 
     @property
-    def title(self) -> str:
+    def place(self) -> str:
+        """Empty for the whole run."""
         lam = self.lam if self.lam is None or self.lam == "best" else lambda_name(self.lam)
-        return ", ".join(
-            filter(None, [self.dataset, lam and f"λ = {lam}", self.solver, self.check])
-        )
+        return ", ".join(filter(None, [self.dataset, lam and f"λ = {lam}", self.solver]))
+
+    @property
+    def title(self) -> str:
+        return ", ".join(filter(None, [self.place, self.check]))
 
     @property
     def found(self) -> str:
@@ -70,7 +74,7 @@ class Expectation(Record, frozen=True):
 
 
 def _finished(place: Place, name: str, fit: Assessment | Validation) -> Check:
-    passed = fit.status in ("converged", "separated")
+    passed = fit.status in PROVED
     actual = fit.status if passed else f"{fit.status}. {fit.note}"
     return place.check(name, passed, "converged or separated", actual)
 

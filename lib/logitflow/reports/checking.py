@@ -33,7 +33,7 @@ def _place(check: Check, sweeps: Mapping[str, Sweep]) -> str:
         return f"{sweep.name}, λ = {lambda_in(sweep, lam)}" + f", {check.solver}" * bool(
             check.solver
         )
-    return check.title.removesuffix(check.check).removesuffix(", ")
+    return check.place
 
 
 def failure_lines(checks: Sequence[Check], sweeps: Mapping[str, Sweep]) -> list[str]:
