@@ -5,7 +5,7 @@ from logitflow.evaluation.comparison import Entry, compare_entries
 from logitflow.evaluation.held_out import Scored
 from logitflow.records import read_record, write_record
 from logitflow.steps.job import Job
-from logitflow.tables.writing import write_table
+from logitflow.tables.writing import write_fields
 
 COLUMNS = ("dataset", "versus", "metric", "difference", "std_error")
 
@@ -28,7 +28,4 @@ def run(job: Job) -> None:
 
     found = compare_entries([[entry(*each) for each in table] for table in job.settings["rivals"]])
     write_record(job.output["pairing"], found)
-    write_table(
-        job.output["table"],
-        {name: [getattr(each, name) for each in found.differences] for name in COLUMNS},
-    )
+    write_fields(job.output["table"], found.differences, COLUMNS)

@@ -6,13 +6,13 @@ from logitflow.steps import artifacts
 from logitflow.steps.encoding import encoded_rows
 from logitflow.steps.job import Job
 from logitflow.steps.sweeps import model_path, read_sweeps
-from logitflow.tables.writing import write_table
+from logitflow.tables.writing import write_fields
 
 
 def run(job: Job) -> None:
     shapes = read_record(job.input.effects[0], Shapes) if job.input.effects else _learned(job)
     write_record(job.output["shapes"], shapes)
-    write_table(job.output["table"], list(points(shapes)) or dict.fromkeys(Point._fields, ()))
+    write_fields(job.output["table"], list(points(shapes)), Point._fields)
 
 
 def _learned(job: Job) -> Shapes:

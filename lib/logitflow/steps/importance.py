@@ -9,7 +9,7 @@ from logitflow.reports.findings import featured
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
 from logitflow.steps.sweeps import model_path, read_sweeps
-from logitflow.tables.writing import write_table
+from logitflow.tables.writing import write_fields
 
 
 def run(job: Job) -> None:
@@ -29,5 +29,4 @@ def run(job: Job) -> None:
         trials = [Trial(model.encoder, model.theta, test, test.count)]
     columns = rank_columns(trials, job.settings["seed"])
     write_record(job.output["ranking"], Ranking(cell.lam, folds, columns))
-    table = {each.name: [getattr(one, each.name) for one in columns] for each in fields(Importance)}
-    write_table(job.output["table"], table)
+    write_fields(job.output["table"], columns, (each.name for each in fields(Importance)))

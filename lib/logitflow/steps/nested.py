@@ -6,7 +6,7 @@ from logitflow.inference.nested import Candidate, nested_tests
 from logitflow.inference.records import NestedTest
 from logitflow.records import read_record, write_record
 from logitflow.steps.job import Job
-from logitflow.tables.writing import write_table
+from logitflow.tables.writing import write_fields
 from logitflow.terms.recipe import Recipe
 
 
@@ -27,5 +27,4 @@ def run(job: Job) -> None:
         for test in nested_tests([candidate(*each) for each in table])
     ]
     write_record(job.output["tests"], tests)
-    columns = NestedTest.__struct_fields__
-    write_table(job.output["table"], {name: [getattr(x, name) for x in tests] for name in columns})
+    write_fields(job.output["table"], tests, NestedTest.__struct_fields__)

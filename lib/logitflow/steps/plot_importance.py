@@ -6,8 +6,6 @@ from logitflow.steps.job import Job
 
 
 def run(job: Job) -> None:
-    ranking, data = (
-        read_record(job.input.ranking, Ranking),
-        read_record(job.input.data, Description),
-    )
+    ranking = read_record(job.input.ranking, Ranking)
+    data = read_record(job.input.data, Description)
     draw_importance(job.output["figure"], job.dataset, ranking, data)

@@ -72,3 +72,8 @@ def write_table(path: Path, rows: Any) -> None:
             is_formula &= ~column.str.contains(_SIGNED_NUMBER, na=False)
             table.loc[is_formula, name] = "'" + column[is_formula]
     table.to_csv(path, index=False, lineterminator="\n")
+
+
+def write_fields(path: Path, records: Sequence[object], names: Iterable[str]) -> None:
+    """A column for each of these fields. With no records, the file still has its header."""
+    write_table(path, {name: [getattr(each, name) for each in records] for name in names})
