@@ -1,14 +1,17 @@
 """data.json: how a dataset was read, and what its rows and columns are."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from logitflow.data.labels import Classes
 from logitflow.data.profile import Profile
 from logitflow.formula.factors import FormulaTerm
+from logitflow.names import fold_case
 from logitflow.records import Record
 from logitflow.rounding import share
 
+Value = TypeVar("Value")
 Role = Literal[
     "feature", "label", "id", "count", "weight", "trials", "offset", "group", "test_from", "unused"
 ]
@@ -106,6 +109,11 @@ class Description:
     @property
     def categorical(self) -> list[CategoryFeature]:
         return [each for each in self.features if isinstance(each, CategoryFeature)]
+
+    def without_unused(self, by_column: Mapping[str, Value]) -> dict[str, Value]:
+        """`like` passes on settings for columns that this entry may not use."""
+        unused = {fold_case(each.name) for each in self.columns if each.role == "unused"}
+        return {name: each for name, each in by_column.items() if fold_case(name) not in unused}
 
     def column_for(self, role: Role) -> str | None:
         return next((each.name for each in self.columns if each.role == role), None)

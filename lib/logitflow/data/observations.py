@@ -51,16 +51,28 @@ class Observations:
             return len(self) if rows is None else int(np.count_nonzero(rows))
         return int(self.count.sum() if rows is None else self.count[rows].sum())
 
-    def weights(self, counts: Array | None = None) -> Array | None:
+    @property
+    def needs_robust_errors(self) -> bool:
+        """Rows in groups, or with sampling weights, say less than the Hessian supposes."""
+        return self.group is not None or self.weight is not None
+
+    def weights(self) -> Array | None:
         """Each row's weight in a fit or a metric, or None if all are 1.
 
-        `counts` says how many of each row's observations take part, as in a fold. Sampling weights
-        are scaled to a mean of 1 over these, so that their unit does not change what λ means.
+        Sampling weights are scaled to a mean of 1 over the observations that take part, so that
+        their unit does not change what λ means.
         """
-        counts = self.count if counts is None else counts
         if self.weight is None:
-            return None if counts is None else counts.astype(float)
-        return scaled_weights(counts, self.weight)
+            return None if self.count is None else self.count.astype(float)
+        return scaled_weights(self.count, self.weight)
+
+    def row_weights(self) -> Array:
+        """The weights, written out even where all are 1."""
+        return np.ones(len(self)) if (weights := self.weights()) is None else weights
+
+    def row_counts(self) -> Array:
+        """The counts, likewise. Their type may be as small as a byte."""
+        return np.ones(len(self), np.uint8) if self.count is None else self.count
 
     def with_offset(self, log_odds: Array, rows: slice | Array = slice(None)) -> Array:
         """The whole log odds of these rows, from the part that the model's terms give."""

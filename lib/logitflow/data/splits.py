@@ -21,7 +21,7 @@ def _deal_groups(
     rows: Observations, groups: Array, shares: Sequence[float], rng: np.random.Generator
 ) -> Array:
     """Give each group, largest first, to the part that is furthest behind on its classes."""
-    weights = np.ones(len(rows)) if rows.count is None else rows.count
+    weights = rows.row_counts()
     sizes = np.stack(
         [np.bincount(groups, weights * (rows.label == side)) for side in (0, 1)], axis=1
     )
@@ -48,7 +48,7 @@ def _deal_groups(
 def split(rows: Observations, shares: Sequence[float], seed: int) -> Array:
     """parts x rows: how many of each row's observations fall in each part."""
     rng = np.random.default_rng(seed)
-    counts = np.ones(len(rows), np.uint8) if rows.count is None else rows.count
+    counts = rows.row_counts()
     parts = np.zeros((len(shares), len(rows)), np.min_scalar_type(counts.max()))
     if rows.group is not None:
         parts[_deal_groups(rows, rows.group, shares, rng), np.arange(len(rows))] = counts

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from logitflow.core.arrays import Array
+from logitflow.core.arrays import RUN, Array
 from logitflow.core.design import Design
 from logitflow.core.prediction import scores
 from logitflow.core.sigmoid import sigmoid
@@ -71,7 +71,7 @@ def _rms_difference(first: Array, second: Array, weights: Array | None) -> float
         return float((differences if weights is None else differences * weights[part]).sum())
 
     total = len(first) if weights is None else weights.sum()
-    return float(np.sqrt(sum(parallel_map(squares, slices(len(first), 1 << 16))) / total))
+    return float(np.sqrt(sum(parallel_map(squares, slices(len(first), RUN))) / total))
 
 
 def assess(

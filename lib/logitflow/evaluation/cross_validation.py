@@ -107,10 +107,8 @@ def cross_validate(
 
     lines = by_fold(rows, held_out, log_odds, fits.thresholds)
     ends = accumulate(map(len, log_odds), initial=0)
-    pooled, parts = (
-        lines.predictions(),
-        [lines.predictions(slice(*each)) for each in pairwise(ends)],
-    )
+    pooled = lines.predictions()
+    parts = [lines.predictions(slice(*each)) for each in pairwise(ends)]
     scored = tuple(
         FoldScores(**vars(each.metrics()), fold=number, status=status)
         for number, (each, status) in enumerate(zip(parts, statuses, strict=True), 1)

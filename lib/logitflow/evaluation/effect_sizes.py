@@ -14,8 +14,7 @@ MOST_SAMPLED = 20_000  # rows
 
 def effect_sizes(model: Model, rows: Observations) -> dict[str, float]:
     """Each effect's standard deviation in log odds, over the training rows or a sample of them."""
-    explainer, weights = Explainer(model.saved), rows.weights()
-    weights = np.ones(len(rows)) if weights is None else weights
+    explainer, weights = Explainer(model.saved), rows.row_weights()
     at: slice | Array = slice(None)
     if len(rows) > MOST_SAMPLED:
         at, weights = evenly_drawn(weights, MOST_SAMPLED), np.ones(MOST_SAMPLED)

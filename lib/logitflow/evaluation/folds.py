@@ -57,11 +57,10 @@ def make_folds(rows: Observations, wanted: int, seed: int) -> tuple[Array, str |
         if trainable and held_out.any(axis=1).all():
             note = f"{size}, so cross-validation uses {folds} folds, not {wanted}."
             return held_out, note if folds < wanted else None
-    return np.empty(
-        (0, len(rows)), np.uint8
-    ), f"{size}, too few to cross-validate. Add rows, or set `folds: 0`."
+    note = f"{size}, too few to cross-validate. Add rows, or set `folds: 0`."
+    return np.empty((0, len(rows)), np.uint8), note
 
 
 def without(rows: Observations, held_out: Array) -> Observations:
     """A fold's training rows. The others stay in place with a count of 0, so nothing is copied."""
-    return replace(rows, count=(1 if rows.count is None else rows.count) - held_out)
+    return replace(rows, count=rows.row_counts() - held_out)

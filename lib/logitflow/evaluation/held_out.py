@@ -79,10 +79,8 @@ def by_fold(
 ) -> Scored:
     """`held_out` is folds x rows of counts, and `log_odds` has what each fold's terms make of the
     rows that it holds out. The lines come fold by fold."""
-    sizes, at = (
-        list(map(len, log_odds)),
-        np.concatenate([np.flatnonzero(each > 0) for each in held_out]),
-    )
+    sizes = list(map(len, log_odds))
+    at = np.concatenate([np.flatnonzero(each > 0) for each in held_out])
     folds = np.repeat(np.arange(len(sizes), dtype=np.uint8), sizes)
     whole = rows.with_offset(np.concatenate(log_odds), at)
     return Scored(

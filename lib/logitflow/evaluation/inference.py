@@ -20,18 +20,19 @@ from logitflow.inference.maximum import (
     in_the_limit,
     independent_columns,
 )
-from logitflow.inference.robust import is_needed, robust
+from logitflow.inference.robust import robust
 from logitflow.models.model import Model
 from logitflow.models.training import objective_of
 from logitflow.runtime import single_threaded_blas
+from logitflow.solvers.result import PROVED
 
 
 def _why_not_valid(model: Model, rows: Observations) -> str | None:
     if model.saved.lam > 0:
         return "the penalty shrinks the estimates, so the usual formulas do not hold; see λ = 0"
-    if model.status not in ("converged", "separated"):
+    if model.status not in PROVED:
         return "the fit did not converge"
-    if model.status == "separated" or is_needed(rows):  # these take more than one Hessian
+    if model.status == "separated" or rows.needs_robust_errors:  # these take more than one Hessian
         return limits.beyond_effects(len(rows), len(model.theta) - 1)
     return None
 
@@ -75,7 +76,7 @@ def infer(model: Model, design: Design, rows: Observations) -> tuple[Coefficient
         reason = reason or "the classes separate, so no finite estimate exists"
         note = f"No standard errors or tests: {reason}."
         return Coefficients(saved.terms, saved.theta, None), Inference(note=note)
-    spread = robust(fit, rows) if is_needed(rows) else None
+    spread = robust(fit, rows) if rows.needs_robust_errors else None
     errors = np.full(design.size, np.nan)
     found = spread.errors if spread else np.linalg.norm(fit.root, axis=1)
     errors[fit.columns[fit.finite]] = found[fit.finite]

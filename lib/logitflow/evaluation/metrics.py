@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from logitflow.core.arrays import Array
+from logitflow.core.arrays import RUN, Array
 from logitflow.core.objective import loss_and_miss
 from logitflow.core.sigmoid import sigmoid
 from logitflow.data.observations import Observations, scaled_weights
@@ -50,10 +50,10 @@ class Ranked:
                 values = values * np.diff(self._running[start + rows.start : start + rows.stop + 1])
             return values.sum(axis=-1)
 
-        return np.sum(parallel_map(part, slices(len(log_odds), 1 << 16)), axis=0)
+        return np.sum(parallel_map(part, slices(len(log_odds), RUN)), axis=0)
 
 
-def _ratio(part: float, whole: float) -> float | None:
+def ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
@@ -100,9 +100,8 @@ class Predictions:
 
     def _above(self, cuts: Array) -> tuple[Array, Array]:
         """The true and the false positives when every score from the cut up counts as positive."""
-        return self.positives.total - self.positives.below(
-            cuts
-        ), self.negatives.total - self.negatives.below(cuts)
+        hits, alarms = (side.total - side.below(cuts) for side in (self.positives, self.negatives))
+        return hits, alarms
 
     @cached_property
     def _ranking(self) -> Array:
@@ -126,14 +125,14 @@ class Predictions:
         return Metrics(
             accuracy=(tp + tn) / (positives + negatives),
             log_loss=float(self._losses[0] / self.total),
-            auc=_ratio(wins, sum(part.pairs for part in parts)),
+            auc=ratio(wins, sum(part.pairs for part in parts)),
             majority_accuracy=max(positives, negatives) / (positives + negatives),
-            balanced_accuracy=_ratio(tp * negatives + tn * positives, 2 * positives * negatives),
-            precision=_ratio(tp, tp + fp),
-            recall=_ratio(tp, positives),
-            f1=_ratio(2 * tp, 2 * tp + fp + fn),
+            balanced_accuracy=ratio(tp * negatives + tn * positives, 2 * positives * negatives),
+            precision=ratio(tp, tp + fp),
+            recall=ratio(tp, positives),
+            f1=ratio(2 * tp, 2 * tp + fp + fn),
             brier=float(self._losses[1] / self.total),
-            average_precision=_ratio(precisions, positives),
+            average_precision=ratio(precisions, positives),
             confusion=self.confusion,
         )
 
@@ -202,5 +201,5 @@ def metric_weights(count: Array | None, weight: Array | None) -> Array | None:
 
 def reaches(log_odds: Array, threshold: float) -> Array:
     """Which rows are predicted positive."""
-    parts = slices(len(log_odds), 1 << 16)
+    parts = slices(len(log_odds), RUN)
     return np.concatenate(parallel_map(lambda part: sigmoid(log_odds[part]) >= threshold, parts))

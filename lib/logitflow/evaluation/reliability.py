@@ -1,7 +1,7 @@
 """How far held-out scores can be trusted: intervals for them, and the model's calibration."""
 
 import numpy as np
-from scipy.special import expit, logit, stdtrit
+from scipy.special import expit, logit
 
 from logitflow.core.arrays import Array
 from logitflow.core.design import as_design
@@ -9,6 +9,7 @@ from logitflow.core.objective import Objective
 from logitflow.evaluation.held_out import Scored
 from logitflow.evaluation.pulls import MEASURES, spread
 from logitflow.evaluation.records import Interval, Reliability
+from logitflow.inference.wald import reach_of
 from logitflow.runtime import single_threaded_blas
 from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.starts import Start
@@ -25,7 +26,7 @@ def _interval(metric: str, lines: Scored) -> Interval | None:
     error = found and spread(found.pulls, lines)
     if not found or not error or error.std_error <= ROUNDING * found.value:
         return None
-    value, margin = found.value, stdtrit(error.freedom, 0.975) * error.std_error
+    value, margin = found.value, reach_of(error.freedom) * error.std_error
     margins = np.array([-margin, margin])
     if metric == "auc":
         low, high = expit(logit(value) + margins / (value * (1 - value)))

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from logitflow.evaluation.records import Candidate, Selection, Validation
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.names import lambda_name
+from logitflow.solvers.result import PROVED
 
 CAVEAT = "The chosen λ's cross-validated score is slightly optimistic, since that score chose it."
 
@@ -77,7 +78,7 @@ def choose_lambda(sweep: Sweep, given: float | None = None) -> Selection:
     at = list(sweep.by_lambda()).index(given)
     cell, candidate = sweep.leaders()[at], found.candidates[at]
     selection = Selection(criterion="config", lambda_cv=found.lam, candidates=found.candidates)
-    if cell.status != "converged" or cell.folds_status not in ("converged", "separated"):
+    if cell.status != "converged" or cell.folds_status not in PROVED:
         reason = f"λ = {lambda_name(given)}, which `choose` names, does not qualify."
         return replace(selection, reason=f"{reason} {candidate.passed_over}")
     loss = candidate.cv_log_loss

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
 from math import prod
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from logitflow.data.columns import Columns
 from logitflow.data.observations import Observations
 from logitflow.evaluation.effect_sizes import effect_sizes
 from logitflow.evaluation.uncertainty import Uncertainty
+from logitflow.inference.wald import Z95
 from logitflow.models.model import Model
 from logitflow.models.training import objective_of
 from logitflow.runtime import tick
@@ -39,7 +39,6 @@ MOST_PAIRS = 12
 BACKGROUND_ROWS = 100, 1_000  # that stand for the other columns: fewer, the more effects there are
 BACKGROUND_BUDGET = 50_000  # rows x effects
 MOST_CROSSED = 500_000  # values x rows; a category with very many levels gets fewer rows
-_Z95 = NormalDist().inv_cdf(0.975)
 
 Value = float | str  # a number, a level, or EMPTY for a number's gap
 Subjects = dict[tuple[str, ...], list[Effect]]
@@ -182,7 +181,7 @@ def find_shapes(model: Model, design: Design, rows: Observations) -> Shapes:
     uncertainty = Uncertainty(objective, rows, model.theta, [each.positions for each in effects])
 
     def margins(at: Array, basis: sparse.csr_array, means: Array) -> Array:
-        return np.asarray(_Z95 * uncertainty.std_errors(at, basis, means))
+        return np.asarray(Z95 * uncertainty.std_errors(at, basis, means))
 
     subjects = subjects_of(effects, effect_sizes(model, rows))
     return Shapes(model.saved.lam, shapes_of(model.encoder, model.theta, rows, subjects, margins))
@@ -192,8 +191,7 @@ def shapes_of(
     encoder: Encoder, theta: Array, rows: Observations, subjects: Subjects, margins: Margins
 ) -> list[Shape]:
     training = encoder.inputs(rows.columns)
-    counts = np.ones(len(rows)) if rows.count is None else rows.count.astype(float)
-    weights = counts if (weighted := rows.weights()) is None else weighted
+    counts, weights = rows.row_counts().astype(float), rows.row_weights()
     joint = sum(len(effect.columns) for effect in effects_of(encoder) if len(effect.columns) > 1)
     size = int(np.clip(BACKGROUND_BUDGET // (joint + 1), *BACKGROUND_ROWS))
     drawn = np.random.default_rng(0).permutation(len(rows))  # lest the rows' order have a period

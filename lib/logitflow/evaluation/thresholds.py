@@ -8,6 +8,7 @@ import numpy as np
 
 from logitflow.core.sigmoid import sigmoid
 from logitflow.evaluation.held_out import Scored
+from logitflow.evaluation.metrics import ratio
 
 Part = Literal["fold", "test"]
 STEPS = (*range(10, 20), *range(20, 100, 5))  # the digits of the thresholds for a rare class
@@ -50,10 +51,6 @@ def round_thresholds(share: float) -> list[float]:
     return sorted(found)
 
 
-def _ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
-
-
 def cuts(part: Part, lines: Scored, thresholds: list[float], own: float) -> Iterator[Cut]:
     """A row is flagged if its probability reaches the threshold, as in `predict`."""
     thresholds = sorted({*thresholds, own})
@@ -64,15 +61,15 @@ def cuts(part: Part, lines: Scored, thresholds: list[float], own: float) -> Iter
     for threshold, (tn, fn), (fp, tp) in zip(
         thresholds, passed.tolist(), flagged.tolist(), strict=True
     ):
-        share, recall = (tp + fp) / (tp + fp + fn + tn), _ratio(tp, tp + fn)
+        share, recall = (tp + fp) / (tp + fp + fn + tn), ratio(tp, tp + fn)
         yield Cut(
             part,
             threshold,
             flagged=tp + fp,
-            precision=_ratio(tp, tp + fp),
+            precision=ratio(tp, tp + fp),
             recall=recall,
-            specificity=_ratio(tn, tn + fp),
-            lift=None if recall is None else _ratio(recall, share),
+            specificity=ratio(tn, tn + fp),
+            lift=None if recall is None else ratio(recall, share),
             true_positive=tp,
             false_positive=fp,
             false_negative=fn,

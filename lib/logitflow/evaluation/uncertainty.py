@@ -58,7 +58,7 @@ class Uncertainty:
             objective = replace(objective, design=objective.design.with_columns(self._joint))
         prior = np.diag(objective.penalty(np.ones(len(self._joint))))
         self._covariance = linalg.pinvh(objective.loss_hessian(_sampled(curvature)) + prior)
-        if rows.group is not None or rows.weight is not None:
+        if rows.needs_robust_errors:
             filling = _scatter(objective, rows, margins) + prior
             self._covariance = self._covariance @ filling @ self._covariance
 

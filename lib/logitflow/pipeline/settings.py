@@ -45,7 +45,6 @@ OF_DATASET: dict[str, Callable[[Dataset], Any]] = {
         | {"impute": dataset.get("missing") == "impute"}
     ),
     "choose": lambda dataset: dataset.get("choose"),
-    "learned": lambda dataset: dataset.get("map") == "learned",
     "effects": _effects,
     "curves": _has_curves,
     "held_out": lambda dataset: dataset["folds"] > 0 or _has_test(dataset),

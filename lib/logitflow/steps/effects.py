@@ -1,7 +1,6 @@
 from logitflow.evaluation.effect_curves import effect_curves
 from logitflow.inference.files import effect_rows, test_rows
 from logitflow.inference.table import find_effects
-from logitflow.names import fold_case
 from logitflow.records import write_record
 from logitflow.steps import artifacts
 from logitflow.steps.job import Job
@@ -12,11 +11,7 @@ from logitflow.terms.recipe import Recipe
 def run(job: Job) -> None:
     rows, data = artifacts.training_rows(job)
     recipe = Recipe.of(data, **job.settings["recipe"])
-    # `like` passes on the units of columns that this entry may not use.
-    unused = {fold_case(each.name) for each in data.columns if each.role == "unused"}
-    per = {
-        name: size for name, size in job.settings["per"].items() if fold_case(name) not in unused
-    }
+    per = data.without_unused(job.settings["per"])
     found = find_effects(recipe, rows, job.settings["effects"], per)
     write_record(job.output["record"], found.table)
     write_record(job.output["shapes"], effect_curves(found, rows.as_binomial()))

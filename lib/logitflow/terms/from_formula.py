@@ -145,9 +145,7 @@ def learn_formula(
     terms: list[AnyTerm] = [Product([variables[each]]) for each in alone if each in variables]
     if lesson.impute:
         by_column = {each.number.name: each.number for each in variables.values()}
-        counts = np.ones(len(rows), np.uint8) if rows.count is None else rows.count
-        if (gaps := learn_gaps([*by_column.values()], inputs, rows.positive, counts)).columns:
-            terms.append(gaps)
+        terms += learn_gaps([*by_column.values()], inputs, rows)
     terms += [categories[each.column] for each in alone if each not in variables]
     for at, term in enumerate(formula):
         if len(term) == 1:

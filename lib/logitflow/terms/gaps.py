@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from logitflow.core.arrays import Array
+from logitflow.data.observations import Observations
 from logitflow.terms.base import Combination, DenseTerm, Inputs, Shared
 from logitflow.terms.meaning import Meaning
 from logitflow.terms.numbers import Number
@@ -45,12 +46,13 @@ class Gaps(DenseTerm, frozen=True, tag="gaps"):
         return Combination(sources, range(len(sources)), np.ones(len(sources)))
 
 
-def learn_gaps(numbers: Sequence[Number], inputs: Inputs, positive: Array, counts: Array) -> Gaps:
-    """`counts` are the training observations of each row.
+def learn_gaps(numbers: Sequence[Number], inputs: Inputs, rows: Observations) -> list[Gaps]:
+    """One term, or none if no column needs a flag.
 
     Two kinds of flag would only cost the fit at λ = 0 its standard errors, and are left out: one
     that repeats an earlier flag, and one whose few gaps lie in a single class by chance.
     """
+    positive, counts = rows.positive, rows.row_counts()
     training = counts > 0
     share = float(np.average(positive, weights=counts))
     flagged, patterns = [], set()
@@ -64,4 +66,4 @@ def learn_gaps(numbers: Sequence[Number], inputs: Inputs, positive: Array, count
         if number.variety == "two_values" or (is_telling and pattern not in patterns):
             flagged.append(number.name)
             patterns.add(pattern)
-    return Gaps(flagged)
+    return [Gaps(flagged)] if flagged else []

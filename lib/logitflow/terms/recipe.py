@@ -40,10 +40,8 @@ class Recipe:
     def of(cls, data: Description, **settings: Any) -> "Recipe":
         """For a dataset's features."""
         numeric = [each.name for each in data.numeric]
-        if data.formula:  # `like` passes on the references of categories that this formula lacks
-            unused = {fold_case(each.name) for each in data.columns if each.role == "unused"}
-            levels = settings.get("reference", {}).items()
-            settings["reference"] = {key: to for key, to in levels if fold_case(key) not in unused}
+        if data.formula:
+            settings["reference"] = data.without_unused(settings.get("reference", {}))
         categorical = [each.name for each in data.categorical]
         has_trials = data.column_for("trials") is not None
         return cls(numeric, categorical, formula=data.formula, has_trials=has_trials, **settings)
@@ -78,9 +76,7 @@ class Recipe:
         if numbers := parallel_map(number, self.numeric):
             terms.append(Powers(numbers, self.degree))
         if self.impute:
-            counts = np.ones(len(rows), np.uint8) if rows.count is None else rows.count
-            if (gaps := learn_gaps(numbers, inputs, rows.positive, counts)).columns:
-                terms.append(gaps)
+            terms += learn_gaps(numbers, inputs, rows)
         return [*terms, *self._categories(inputs, rows)]
 
     def _categories(self, inputs: Inputs, rows: Observations) -> list[Category]:

@@ -142,7 +142,7 @@ def _thinned(counts: Array, positive: Array, most: int) -> Array:
 
 
 def draw_sample(inputs: Inputs, rows: Observations) -> Sample:
-    all_counts = np.ones(len(rows)) if rows.count is None else rows.count.astype(float)
+    all_counts = rows.row_counts().astype(float)
     training = np.flatnonzero(all_counts if rows.weight is None else all_counts * rows.weight)
     classes = _in_rarer_class(inputs, rows, training, all_counts[training])
     fingerprints, order = _fingerprints(inputs, rows, training, classes)

@@ -17,7 +17,6 @@ from logitflow.terms.learning.evidence import (
     gain,
 )
 from logitflow.terms.learning.features import Feature
-from logitflow.terms.learning.sample import Sample
 
 BROAD, FINE = 6, 20  # the shapes that every curve starts with, and that it may end with
 CURVE_VARIANCE = 0.02  # to start from: a fifth of a line's
@@ -28,7 +27,7 @@ HOPELESS = 0.2  # a rough gain below this share of that is not worth making exac
 MOST_COLUMNS = 1_200  # at the start, for a Hessian that takes 0.1 s to invert
 
 
-def columns_of(part: Part, features: Sequence[Feature], sample: Sample) -> Array:
+def columns_of(part: Part, features: Sequence[Feature]) -> Array:
     """Columns x rows, as the part's term will have them."""
     own = [features[at] for at in part.features]
     tables = [table.astype(np.float32) for table in part.tables]
@@ -70,13 +69,13 @@ def enter(fit: Evidence, parts: Sequence[Part], features: Sequence[Feature]) -> 
     """Add the parts untested. Of too many, those that say most of the label when each is alone."""
 
     def alone(part: Part) -> float:
-        columns = columns_of(part, features, fit.sample)
+        columns = columns_of(part, features)
         return best_variance((columns @ fit.residuals) ** 2, columns**2 @ fit.curvatures)[1]
 
     if sum(part.width for part in parts) > MOST_COLUMNS:
         parts = sorted(parts, key=lambda part: -alone(part) / part.width)
         parts = parts[: np.searchsorted(np.cumsum([part.width for part in parts]), MOST_COLUMNS)]
-    columns = [columns_of(part, features, fit.sample) for part in parts]
+    columns = [columns_of(part, features) for part in parts]
     for part, own in zip(parts, columns, strict=True):
         part.design_effect = float(fit.sample.design_effects(own, fit.errors).mean())
     fit.add(parts, columns)
@@ -86,7 +85,7 @@ def admit(fit: Evidence, parts: Sequence[Part], features: Sequence[Feature], lea
     """Add the best of the parts, then the next given that one, as long as they gain `least`."""
     if not parts:
         return False
-    columns = np.vstack([columns_of(part, features, fit.sample) for part in parts])
+    columns = np.vstack([columns_of(part, features) for part in parts])
     new, effects = fit.newcomers(columns), fit.sample.design_effects(columns, fit.errors)
     scores, information = new.scores, new.information
     # A score that comes from a few surprising rows varies more than the model says it should.
