@@ -1,8 +1,11 @@
 # How to read a rule:
 #   pipeline.each(PATTERN)   `expand` over the datasets, λ and solvers that the job leaves open
+#     when="SETTING"         only the datasets that have this setting on (pipeline/settings.py)
 #   params.settings          the values from the config that the step sees; a change reruns it
 #   params.code              a digest of the step and all that it imports; a change reruns it
 #   pipeline.run("STEP", …)  calls `run(job)` in logitflow/steps/STEP.py
+#   threads, resources       estimates from the size of the inputs (pipeline/resources.py)
+#   group: sweep_if_tiny     on a cluster, a tiny dataset's steps are one job (rules/common.smk)
 
 import re
 from pathlib import Path

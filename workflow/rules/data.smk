@@ -3,6 +3,7 @@ for number, wanted in enumerate(pipeline.config.downloads, 1):
     if not Path(wanted["path"]).exists():
 
         rule:
+            """Fetch a dataset's `url`, and check its `sha256`."""
             name:
                 f"download_{number}"
             output:

@@ -118,7 +118,7 @@ rule predict:
 rule export_held_out:
     """Each row's probability at the chosen λ, from a model that was not trained on it."""
     input:
-        model=rules.best.output.model,
+        model=rules.best.output.model,  # not read: without a chosen model, this must not run
         data=rules.load.output.data,
         ids=rules.load.output.ids,
         cv=rules.held_out.output.cv,

@@ -1,6 +1,7 @@
 for solver in SOLVERS:
 
     rule:
+        """Minimise the cost at one λ, and prove the optimum."""
         name:
             f"fit_{solver}"
         input:

@@ -126,7 +126,7 @@ rule held_out:
 rule thresholds:
     """Whom the chosen model flags at each threshold."""
     input:
-        model=rules.best.output.model,
+        model=rules.best.output.model,  # not read: without a chosen model, this must not run
         thresholds=rules.held_out.output.thresholds,
     output:
         table=DATASET / "best/thresholds.csv",
