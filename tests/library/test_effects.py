@@ -135,6 +135,20 @@ def test_a_separating_flag_gets_firths_profile(tmp_path):
         assert row.p_value == pytest.approx(stats.chi2.sf(null, 1), rel=1e-4)
 
 
+def test_firths_interval_takes_in_a_steeper_valley(tmp_path):
+    """Each θ that loses under 1.92 must lie within the bounds, wherever a search finds it."""
+    x = np.random.default_rng(25).lognormal(size=(20, 2))
+    X, y = np.column_stack([np.ones(20), x]), (x[:, 0] > x[:, 1]) * 1
+    table, _ = effects(tmp_path, pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": y}))
+    theta, high = column(table, "estimate"), table.estimates[1].high
+    starts = theta * np.c_[1:9]
+    inside, outside = (
+        2 * (min(firth_profile(X, y, 1, at, each) for each in starts) - firth_loss(theta, X, y))
+        for at in (high * 0.99, high * 1.01)
+    )
+    assert inside < CHI < outside
+
+
 def test_an_outlier_does_not_hold_firths_fit_at_zero(tmp_path):
     x = np.r_[np.linspace(-2, 2, 40), 9999]
     X, y = np.column_stack([np.ones(41), x]), (x > 0) * 1
@@ -161,6 +175,7 @@ def test_a_reference_level_that_separates_is_named(tmp_path):
     table, _ = effects(tmp_path, frame, "ml")
     assert table.notes[0].startswith("`ward=a` can separate")
     assert [row.term for row in table.estimates if row.estimate] == ["age", "smokes"]
+    assert "Set `reference`" in table.notes[1] and len(effects(tmp_path, frame)[0].notes) == 1
 
 
 def sandwich(X, y, weights, units, jackknife=False):
@@ -225,6 +240,16 @@ def test_noise_in_many_terms_and_few_groups_is_not_found_significant(tmp_path):
     noise = pd.DataFrame(rng.normal(size=(60, 25))[group] + rng.normal(0, 0.3, (300, 25)))
     table, _ = effects(tmp_path, noise.add_prefix("x").assign(g=group, y=group % 2), group="g")
     assert table.method == "jackknife" and (column(table, "p_value") < 0.05).sum() <= 3
+
+
+@pytest.mark.parametrize(
+    ("terms", "within", "method"), [(7, 0.1, "jackknife"), (6, 0, "robust"), (7, 2, "robust")]
+)
+def test_a_term_that_is_constant_in_groups_needs_ten_of_them(tmp_path, terms, within, method):
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(60), 4)
+    X = rng.normal(size=(60, terms))[group] + within * rng.normal(size=(240, terms))
+    frame = pd.DataFrame(X).add_prefix("x").assign(g=group, y=rng.integers(2, size=240))
+    assert effects(tmp_path, frame, group="g")[0].method == method
 
 
 def test_under_ten_groups_give_estimates_alone(tmp_path):
@@ -346,8 +371,16 @@ def test_shortcuts_for_large_tables_are_taken_only_within_one_percent(
 def test_firths_budget_goes_to_the_numbers_before_the_levels(tmp_path, monkeypatch):
     monkeypatch.setattr(ratios, "FIRTH_WORK", 4 * 5 * (300 * 5 + 5**2))
     table, rows = effects(tmp_path, patients(), "firth")
-    assert [row.term for row in table.estimates if row.low is None] == ["ward=b", "ward=c"]
-    assert "too many" in rows["ward=b"].note and table.tests[-1].p_value is not None
+    assert [row.term for row in table.estimates if row.method == "wald"] == ["ward=b", "ward=c"]
+    assert "too many" in rows["ward=b"].note and "2 terms" in table.description
+    assert [(test.p_value is None, test.note) for test in table.tests] == [(False, None)] * 3
+
+    monkeypatch.setattr(ratios, "FIRTH_WORK", 0)
+    table, _ = effects(tmp_path, patients(), "firth")
+    theta, errors = column(table, "estimate"), column(table, "std_error")
+    np.testing.assert_allclose(column(table, "high"), theta + CHI**0.5 * errors)
+    np.testing.assert_allclose(column(table, "p_value"), 2 * stats.norm.sf(abs(theta / errors)))
+    assert [test.note is None for test in table.tests] == [False, False, True]
 
 
 def test_a_table_that_cannot_be_made_says_why_and_raises_nothing(tmp_path, monkeypatch):

@@ -64,3 +64,22 @@ def test_intervals_cover_93_to_97_percent(draw, size):
     shares = np.mean(hits, axis=0)
     print(f"\n{draw.__name__} {size}:", *(f"{share:.1%}" for share in shares))
     assert shares.min() >= 0.93 and shares.max() <= 0.97
+
+
+@pytest.mark.parametrize("shared", [1, 0.3])
+@pytest.mark.parametrize("terms", [7, 10])
+def test_many_columns_that_are_constant_in_groups(terms, shared, groups=60):
+    """The hardest case for the sandwich. A group's five rows share all their noise, or some."""
+    rng, group, hits = np.random.default_rng(0), np.repeat(np.arange(groups), 5), []
+    truth, recipe = np.eye(terms)[0] / 2, Recipe([f"x{at}" for at in range(terms)], [])
+    for _ in range(STUDIES // terms):
+        X, normal = rng.normal(size=(groups, terms))[group], rng.normal(size=len(group))
+        normal = shared**0.5 * rng.normal(size=groups)[group] + (1 - shared) ** 0.5 * normal
+        label = (np.log(ndtr(normal) / ndtr(-normal)) < X @ truth).astype(np.int8)
+        columns = Columns(X, np.empty((len(X), 0), int), [])
+        rows = Observations(np.arange(len(X)) + 1, label, columns, group=group)
+        table = find_effects(recipe, rows).table
+        low, high = np.array([(each.low, each.high) for each in table.estimates[1:]], float).T
+        hits.append((low <= truth) & (high >= truth))
+    print(f"\n{groups} groups, {terms} terms, {shared}: {table.method} {np.mean(hits):.1%}")
+    assert np.mean(hits) >= 0.93

@@ -120,7 +120,7 @@ def analyse(objective: Objective, rows: Observations, choice: Choice) -> Analysi
             fit = in_the_limit(objective, plain.theta, independent)
             infinite = np.setdiff1d(independent, fit.columns[fit.finite] if fit else [])
     if is_firth:
-        firth = Firth(with_columns(objective, independent))
+        firth = Firth(with_columns(objective, independent), plain.separation == "complete")
         finite = ~np.isin(independent, infinite)
         fit = Maximum(firth.objective, firth_estimate(firth, _starts(firth)), independent, finite)
     elif fit:

@@ -81,8 +81,9 @@ class Firth(Likelihood):
     half its leverage as the weight (Heinze and Schemper 2002). That loss is `tangent(θ)`.
     """
 
-    def __init__(self, objective: Objective) -> None:
+    def __init__(self, objective: Objective, is_separated: bool) -> None:
         super().__init__(objective)
+        self.is_separated = is_separated  # completely
         # Leverages, and differences in log det H, are the same for any basis of the columns.
         self._basis, plain = objective, super().curvature(np.zeros(objective.design.size))
         if plain.condition > ILL_CONDITIONED and not objective.design.is_sparse:

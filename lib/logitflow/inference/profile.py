@@ -6,7 +6,7 @@ generator that yields the φ it wants to try, and `Profiler.run` evaluates all o
 """
 
 import math
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,6 +31,11 @@ class Refit(NamedTuple):
     phi: Array
     rise: float  # of the loss above that at θ̂; NaN where the search failed
     gradient: Array
+
+
+class Question(NamedTuple):
+    positions: tuple[int, ...]
+    side: int = 0  # -1 or +1 for an end of one coefficient's interval; 0 for the test of them all
 
 
 Search = Generator[Array, tuple[float, Array], Refit]
@@ -59,6 +64,13 @@ class Profiler:
         self._rise_at_zero = at_zero - self._lowest
         self.best = Refit(0 * theta, 0.0, 0 * theta)  # of all the points tried
         self.patience = max(5, len(theta) // 4)  # steps that cost about as much as a Hessian
+
+    def answer(self, starts: Mapping[Question, Array | None]) -> dict[Question, Refit]:
+        searches = (
+            self.bound(positions[0], side, start) if side else self.test(np.array(positions), start)
+            for (positions, side), start in starts.items()
+        )
+        return dict(zip(starts, self.run(searches), strict=True))
 
     def run(self, searches: Iterable[Search]) -> list[Refit]:
         waiting = enumerate(searches)

@@ -3,12 +3,13 @@
 A unit is a group or else an observation, and s is its part of the gradient. With G units, the
 sandwich is G/(G - 1) H⁻¹ (Σ s sᵀ) H⁻¹. That is too small where few units carry the fit. The
 jackknife is then (G - 1)/G Σ d dᵀ, where d = (H - H_unit)⁻¹ s is the Newton step that leaving a
-unit out would cause. Unlike a full refit, that step stays finite if the other units separate.
+unit out would cause. Unlike a full refit, that step stays finite if
+the other units separate.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -28,6 +29,7 @@ from logitflow.runtime import slices, tick
 FEWEST = 10  # groups, or effective rows, for any interval
 MANY_GROUPS, MANY_ROWS = 50, 200  # below which the jackknife takes over
 PER_TERM = 5  # it also does with fewer groups, or effective rows, for each term
+PER_TERM_OF_GROUPS = 10  # or for each term that varies only between the groups
 SLIGHT = 1e-4  # a group's leverage, below which leaving it out does not change H
 WHOLE = 1 - 1e-8  # the leverage of a group along a direction that it alone determines
 
@@ -61,13 +63,19 @@ class Units:
     groups: int | None
     effective_rows: float | None  # Kish's (Σw)² / Σw², where there are sampling weights
     terms: int
+    terms_of_groups: int
 
     @classmethod
-    def of(cls, rows: Observations, weights: Array, terms: int) -> "Units":
-        groups = None if rows.group is None else len(np.unique(rows.group[weights > 0]))
-        if rows.weight is None:
-            return cls(groups, None, terms)
-        return cls(groups, float(weights.sum() ** 2 / (weights**2 / _counts(rows)).sum()), terms)
+    def of(cls, rows: Observations, fit: Maximum) -> "Units":
+        weights = fit.objective.weighted(np.ones(len(rows)))
+        groups, effective_rows, terms_of_groups = None, None, 0
+        if rows.group is not None:
+            groups = len(np.unique(rows.group[weights > 0]))
+            if groups < PER_TERM_OF_GROUPS * len(fit.theta):  # or else it cannot matter
+                terms_of_groups = round(_rank_between(fit, rows.group)) - 1
+        if rows.weight is not None:
+            effective_rows = float(weights.sum() ** 2 / (weights**2 / _counts(rows)).sum())
+        return cls(groups, effective_rows, len(fit.theta) - 1, terms_of_groups)
 
     @property
     def count(self) -> float:
@@ -81,7 +89,18 @@ class Units:
     def are_few(self) -> bool:
         few_groups = (self.groups or math.inf) < MANY_GROUPS
         few_rows = (self.effective_rows or math.inf) < MANY_ROWS
-        return few_groups or few_rows or self.count < PER_TERM * self.terms
+        needed = max(PER_TERM * self.terms, PER_TERM_OF_GROUPS * self.terms_of_groups)
+        return few_groups or few_rows or self.count < needed
+
+
+def _rank_between(fit: Maximum, group: Array) -> float:
+    """tr H⁻¹B, where B is H with each row at its group's mean. A column counts 1 if it is constant
+    in each group, and 0 if all groups have the same mean of it."""
+    spreads = fit.objective.hessian_rows(fit.margins).weights
+    codes = np.unique(group, return_inverse=True)[1]
+    shares = spreads / np.sqrt(np.bincount(codes, spreads).clip(1e-300))[codes]
+    parts = group_sums(fit.objective.design, shares, group)
+    return float(sum(np.square(sums @ fit.root).sum() for sums in parts))
 
 
 @dataclass(frozen=True)
@@ -112,7 +131,7 @@ def _counts(rows: Observations) -> Array:
 def robust(fit: Maximum, rows: Observations) -> Robust:
     """All is done in the coordinates where H is the identity."""
     objective, design, root = fit.objective, fit.objective.design, fit.root
-    units = Units.of(rows, objective.weighted(np.ones(len(rows))), design.size - 1)
+    units = Units.of(rows, fit)
     errors = objective.weighted(loss_and_miss(fit.margins)[1] * objective.signs)
     spreads = objective.hessian_rows(fit.margins).weights
     alone = np.zeros(design.size)
@@ -177,16 +196,13 @@ def by_errors(fit: Maximum, found: Robust, tests: Sequence[Array]) -> Findings:
         return statistic, fdtrc(count, df - count + 1, statistic * (df - count + 1) / (df * count))
 
     statistics, p_values = np.reshape([joint(each) for each in tests], (-1, 2)).T
-    is_wald = np.zeros(len(errors), bool)
-    root = np.where(np.isnan(errors)[:, None], np.nan, found.root)
-    bounds = fit.theta[:, None] + np.outer(errors * reach_of(df), [-1, 1])
-    return Findings(
-        fit.theta,
-        root,
-        errors,
-        bounds,
-        two_sided(fit.theta / errors, df),
-        is_wald,
-        statistics,
-        p_values,
+    return replace(
+        Findings.unknown(len(errors), len(tests)),
+        theta=fit.theta,
+        root=np.where(np.isnan(errors)[:, None], np.nan, found.root),
+        errors=errors,
+        bounds=fit.theta[:, None] + np.outer(errors * reach_of(df), [-1, 1]),
+        p_values=two_sided(fit.theta / errors, df),
+        statistics=statistics,
+        joint_p_values=p_values,
     )

@@ -92,7 +92,7 @@ class _Tabulation:
         lowest = found.plain.cost * found.objective.total
         table = EffectTable(
             method=found.method,
-            description=wording.description(found, bool(self.findings.is_wald.any())),
+            description=wording.description(found, self.findings),
             notes=tuple(self._notes(idle)),
             estimates=tuple(map(self._estimate, range(self.encoder.size))),
             tests=tuple(map(self._test, range(len(self.tested)))),
@@ -114,6 +114,10 @@ class _Tabulation:
             )
             is_complete = found.plain.separation == "complete"
             yield wording.separation(blamed, is_complete, remedied=not len(found.infinite))
+            references = dict.fromkeys((each.column, each.reference) for each in self.meanings)
+            for column, level in references if len(found.infinite) else ():
+                if level and f"{column}={level}" in blamed:
+                    yield wording.pure_reference(column, level)
         if len(found.redundant):
             yield wording.redundancy(names[at] for at in found.redundant)
         if found.has_few_cases:
@@ -154,6 +158,8 @@ class _Tabulation:
             notes.append(wording.ONE_GROUP if found.spread.units.suffice else wording.FEW_UNITS)
         elif p_value is None or (row.has_odds_ratio and None in (low, high)):
             notes.append(wording.UNSOLVED)
+        elif findings.is_rough[at]:
+            notes.append(wording.ROUGH)
         if found.has_few_cases:
             notes.append(wording.FEW_CASES)
         return structs.replace(
@@ -175,6 +181,8 @@ class _Tabulation:
             statistic, p_value, note = math.nan, math.nan, wording.FEW_CASES
         elif math.isnan(statistic):
             note = wording.NO_TEST if is_needed(found.rows) else wording.UNSOLVED
+        elif len(positions := hypothesis.positions) == 1 and self.findings.is_rough[positions[0]]:
+            note = wording.ROUGH
         method = found.method
         return JointTest(
             term=hypothesis.name or "",

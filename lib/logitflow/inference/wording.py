@@ -3,15 +3,17 @@
 from collections.abc import Iterable
 
 from logitflow.inference.analysis import Analysis
+from logitflow.inference.findings import Findings
 from logitflow.inference.robust import FEWEST, Robust, Units
 from logitflow.names import counted, listing
 
-REDUNDANT = "Left out: earlier terms say the same."
+REDUNDANT = "Left out: it is constant, or earlier terms say the same."
 INFINITE = "No interval: the classes separate, so this has no finite maximum-likelihood estimate."
 ONE_GROUP = "No interval: it rests on a single group."
 FEW_UNITS = f"No interval: there are under {FEWEST} groups, or effective rows."
 FEW_CASES = "No p-value: the rarer class has fewer cases than the model has terms."
-UNSOLVED = "Not all was computed: the refits are too many for a table this size, or did not settle."
+UNSOLVED = "Not all was computed: a refit did not settle."
+ROUGH = "Approximate: Wald's figures stand in, as Firth's profiles are too many for this table."
 CURVE = "No odds ratio: it cannot change alone. See its joint test and its curve."
 CONTAINED = "Holds where the terms that it interacts with are 0 or at their reference."
 NO_TEST = "No test: it needs an error for each column, and more groups than columns."
@@ -32,12 +34,15 @@ def _units(units: Units) -> str:
     return " and ".join(parts)
 
 
-def description(found: Analysis, any_wald: bool) -> str:
+def description(found: Analysis, findings: Findings) -> str:
     estimator = "Firth's penalised likelihood" if found.firth else "Maximum likelihood"
     if found.fit is None:
         return "Maximum likelihood, which has no finite estimates here."
     if found.spread is None:
-        stand_in = " Wald's intervals stand in where they differ by under 1%." * any_wald
+        stand_in = " Wald's intervals stand in where they differ by under 1%."
+        if rough := int(findings.is_rough.sum()):
+            stand_in = f" Wald's stand in for {counted(rough, 'term')} that cost too much."
+        stand_in *= bool(findings.is_wald.any())
         return f"{estimator}, with profile intervals and likelihood-ratio tests.{stand_in}"
     return f"{estimator}{errors(found.spread)}."
 
@@ -62,6 +67,13 @@ def separation(names: Iterable[str], is_complete: bool, remedied: bool) -> str:
         else "The terms that this makes infinite have no interval"
     )
     return f"{named(names) or 'The terms'} can separate {what}. {result}."
+
+
+def pure_reference(column: str, level: str) -> str:
+    return (
+        f"`{level}` is the reference of `{column}`, so no level has a finite odds ratio against "
+        "it. Set `reference` to a level that holds both classes."
+    )
 
 
 def few_cases(cases: int, terms: int) -> str:
