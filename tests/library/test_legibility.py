@@ -94,6 +94,16 @@ def test_with_an_offset_rows_are_drawn_at_their_whole_score(tmp_path, drawn):
     assert sorted(places) == pytest.approx(sorted(scores))
 
 
+def test_equal_rows_do_not_hide_each_other_beside_a_boundary(tmp_path, drawn):
+    study = Study(
+        tmp_path, pd.DataFrame({"a": [0, 1] * 60, "b": [0, 1, 2] * 40, "y": [0, 1, 1, 0, 0] * 24})
+    )
+    draw_boundary(tmp_path / "b.png", Points("d", study.rows, study.data), [study.model()])
+    places = np.concatenate([each.get_offsets() for each in drawn[0].axes[0].collections[1:3]])
+    assert len(np.unique(places, axis=0)) == 120 and abs(places - places.round()).max() < 0.1
+    assert any("spread apart" in text.get_text() for text in drawn[0].texts)
+
+
 def test_gradient_descent_is_marked_as_cut_off_and_steps_are_on_a_plain_axis(tmp_path, drawn):
     newton, slow = [0.69, 0.3, 0.21, 0.2, 0.2], np.linspace(0.69, 0.6, 401).tolist()
     for descent in (slow, [*slow[:-1], 0.2]):

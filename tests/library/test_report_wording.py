@@ -1,21 +1,23 @@
 """The report's sentences and tables, without a browser."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from msgspec.structs import replace as changed
 
 from helpers import points
 from logitflow.evaluation.held_out import Scored
 from logitflow.evaluation.importance import Importance, Ranking
-from logitflow.evaluation.records import Selection
+from logitflow.evaluation.records import Confusion, Selection
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.evaluation.thresholds import cuts, round_thresholds
 from logitflow.figures import forest, sheet
 from logitflow.inference.records import EffectTable, Estimate, JointTest
-from logitflow.reports import acting, advice, findings, fits, influence, odds, scorecard
+from logitflow.reports import acting, advice, findings, fits, influence, odds, scorecard, text
 from logitflow.reports.account import Account
 from logitflow.reports.markup import prose
 from modelling import Study, draw
@@ -54,6 +56,29 @@ def test_a_class_that_is_hardly_found_needs_attention_without_being_rare(tmp_pat
     assert frame.y.mean() > findings.RARE
     (found,) = advice.needs_attention(sweep_of(tmp_path, frame))
     assert "misses" in found.problem and "Lower the threshold" in found.remedy
+
+
+def test_a_balanced_threshold_is_not_blamed_for_its_accuracy(tmp_path):
+    sweep = sweep_of(tmp_path, signal(600, 0.6, -1.1))
+    fit, folds = sweep.cells[0].fit, sweep.cells[0].validation
+    scores = replace(folds.metrics, confusion=Confusion(100, 180, 60, 260))
+
+    def problems(threshold):
+        cell = Cell(changed(fit, threshold=threshold), changed(folds, metrics=scores), True)
+        return [each.problem for each in advice.needs_attention(replace(sweep, cells=[cell]))]
+
+    assert "no more often than always guessing" in problems(0.2)[0]
+    assert problems(sweep.data.class_counts.positive / 600) == []
+
+
+def test_misses_name_their_class_where_the_rare_one_is_the_negative(tmp_path):
+    said = acting.at_own_threshold(account_of(sweep_of(tmp_path, signal(300, 1, 2.5))))
+    assert "that are “y = 1”" in said and "fewer of the rare “y = 0”" in said
+
+
+def test_a_backtick_in_a_name_survives_in_markdown(tmp_path):
+    sweep = sweep_of(tmp_path, points().assign(**{"it`s paid": lambda frame: frame.y}))
+    assert r"it\`s paid nearly gives" in text.summary_markdown([sweep], [], None, [])
 
 
 def test_the_threshold_sentence_and_matrix_agree_with_the_table(tmp_path):

@@ -44,12 +44,22 @@ def _label(model: Model) -> str:
     return model.saved.solver + ("" if model.status == "converged" else f" ({model.status})")
 
 
+def _is_piled(points: Points) -> bool:
+    """Do most rows hide behind others, as where both columns have few values?"""
+    return _is_plane(points) and 4 * len(np.unique(points.rows.columns.numbers, axis=0)) < len(
+        points.rows
+    )
+
+
 def _plane(axes: Axes, points: Points, models: Sequence[Model], scale: float) -> Legend:
     x, y = np.meshgrid(*(np.linspace(*points.span(at), GRID) for at in (0, 1)))
     surfaces = [_at(model, x, y) for model in models]
     levels = [-2 * _FAR, *map(_logit, _BANDS[1:-1]), 2 * _FAR]
     axes.contourf(x, y, surfaces[0], levels, colors=_SHADES)
     numbers = points.rows.columns.numbers
+    if _is_piled(points):
+        shifts = np.random.default_rng(0).uniform(-0.04, 0.04, numbers.shape)
+        numbers = numbers + shifts * np.ptp(numbers, axis=0)
     legend = points.scatter(axes, numbers[:, 0], numbers[:, 1], scale)
     for number, (model, surface) in enumerate(zip(models, surfaces, strict=True)):
         lines: Any = contour_generator(x, y, surface).lines(_logit(model.threshold))
@@ -121,8 +131,9 @@ def draw_boundary(path: Path, points: Points, models: Sequence[Model]) -> None:
             f"Boundary at probability {rounding.threshold(lead.threshold)}"
             if _is_plane(points)
             else "Each row at its class",
-            "separated: no finite optimum, one of many fits" if lead.status == "separated" else "",
+            "separated: one of many equally good fits" if lead.status == "separated" else "",
             points.sample_note,
+            "equal rows spread apart" * _is_piled(points),
         ]
         page.heading(
             f"{points.name}, λ = {rounding.lambda_label(lead.saved.lam)}",

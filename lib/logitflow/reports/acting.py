@@ -41,11 +41,14 @@ def at_own_threshold(account: Account) -> str:
         f"{rounding.threshold(cell.fit.threshold)} or more."
     )
     rows = f"{count(counts.total)} {_SOURCES[split]} {units}"
+    missed = f"It misses {count(counts.missed)} that are {counts.name}."
+    if counts.is_lopsided and counts.minority is not counts:
+        missed += f" A higher threshold flags fewer of the rare {counts.other} by mistake."
     if not counts.flagged:
-        return f"{rule} That flags none of the {rows}. It misses {count(counts.missed)}."
+        return f"{rule} That flags none of the {rows}. {missed}"
     return (
         f"{rule} That flags {count(counts.flagged)} of the {rows}: {count(counts.found)} rightly "
-        f"and {count(counts.false_alarms)} wrongly. It misses {count(counts.missed)}."
+        f"and {count(counts.false_alarms)} wrongly. {missed}"
     )
 
 

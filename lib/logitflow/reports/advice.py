@@ -33,6 +33,7 @@ def _about_scores(sweep: Sweep) -> Iterator[Advice]:
     counts, own_auc = Counts.of(sweep, scores), cell.fit.train.auc
     few, threshold = counts.minority, rounding.threshold(cell.fit.threshold)
     trained = Counts.of(sweep, cell.fit.train)
+    is_balanced = math.isclose(cell.fit.threshold, trained.members / trained.total)
     if split == "train":
         yield Advice(
             "The model has been scored only on the rows that it learned from.",
@@ -45,14 +46,15 @@ def _about_scores(sweep: Sweep) -> Iterator[Advice]:
         )
     elif few.found < few.members * (TOO_FEW_FOUND_OF_RARE if counts.is_lopsided else TOO_FEW_FOUND):
         way = "Lower" if few is counts else "Raise"
-        is_balanced = math.isclose(cell.fit.threshold, trained.members / trained.total)
         yield Advice(
             f"At threshold {threshold}, the model misses {part_of(few.missed, few.members)} "
             f"that are {few.name}.",
-            f"{way} the threshold to find more of them, at the price of more false alarms."
-            + " `threshold: balanced` treats the two classes alike." * (not is_balanced),
+            f"{way} the threshold to find more of them, at the price of more mistakes on "
+            f"{few.other}."
+            + " `threshold: balanced` treats the two classes alike."
+            * (not is_balanced),
         )
-    elif few.members and not counts.is_lopsided and counts.right <= counts.guessed:
+    elif few.members and not (counts.is_lopsided or is_balanced) and counts.right <= counts.guessed:
         yield Advice(
             f"At threshold {threshold}, the model is right no more often than always guessing "
             f"{few.other}: {count(counts.right)} times against {count(counts.guessed)}.",

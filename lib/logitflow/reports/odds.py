@@ -175,10 +175,12 @@ def row_notes(effects: EffectTable, most: int, lead: str) -> list[str]:
     every, notes = _with_ratios(effects), []
     shown = _surest(every, most, lead)
     if len(shown) < len(every):
-        also = f", and one for `{lead}`" * (shown != _surest(every, most))
+        is_added = shown != _surest(every, most)
         notes.append(
-            f"These are the surest{also}. Even if no column mattered, about "
-            f"{round(len(every) / 20):,} of all {len(every):,} would look clear by chance."
+            f"These are the surest. Even if no column mattered, about {round(len(every) / 20):,} "
+            f"of all {len(every):,} would look clear by chance."
+            + f" `{lead}` is here too, since the model relies on it most. Its own part is unsure "
+            "if other columns say the same thing." * is_added
         )
     if any(each.multiple != 1 for each in shown):
         notes.append("Where one unit is too small or too large to show, a round amount is used.")

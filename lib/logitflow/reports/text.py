@@ -13,6 +13,7 @@ from logitflow.evaluation.verdict import CellName, Comparison
 from logitflow.reports.advice import data_notes, needs_attention
 from logitflow.reports.checking import failure_lines, tally
 from logitflow.reports.findings import featured, finding, lambda_in
+from logitflow.reports.markup import CODE
 
 CONSOLE_ROWS = 30
 CONSOLE_FAILURES = 20
@@ -92,12 +93,11 @@ def console_summary(
 
 def _escaped(text: str) -> str:
     """Markdown shows it as it is. What stands between backticks is code already."""
-    parts = " ".join(text.split()).split("`")
-    paired = len(parts) % 2
+    parts = CODE.split(" ".join(text.split()))
     return "".join(
         f"`{part}`"
-        if at % 2 and paired and not re.search(r"[<|]|^$", part)
-        else re.sub(r"([\\*\[\]$|~&#@]|\b_|_\b)", r"\\\1", part).replace("<", "&lt;")
+        if at % 2 and not re.search(r"[<|`]", part)
+        else re.sub(r"([\\*\[\]$|~&#@`]|\b_|_\b)", r"\\\1", part).replace("<", "&lt;")
         for at, part in enumerate(parts)
     )
 
