@@ -31,9 +31,9 @@ def separating_names(
     if fit.separation == "partial":
         overlapping = counted & (objective.evaluate(fit.theta).margins < -math.log(tolerance))
     names, inputs = [], encoder.inputs(columns)
-    for term, first in zip(encoder.terms, encoder.firsts, strict=False):
-        blamed = np.isin(np.arange(first, first + term.width), fit.separating_terms)
-        own = encoder.names[first : first + term.width]
+    for term, span in encoder.placed:
+        blamed = np.isin(np.r_[span], fit.separating_terms)
+        own = encoder.names[span]
         if isinstance(term, Interaction) and blamed.any() and fit.separation == "partial":
             cells = term.cells(inputs)
             pure = np.setxor1d(cells[counted & positive], cells[counted & ~positive])

@@ -61,11 +61,11 @@ def _written_out(blocks: list[Block]) -> list[Block]:
 
 def _recombination(encoder: Encoder, shared: Shared, width: int) -> sparse.csr_array | None:
     sources, targets, factors = [np.zeros(1, int)], [np.zeros(1, int)], [np.ones(1)]  # intercept
-    for term, first in zip(encoder.terms, encoder.firsts, strict=False):
+    for term, span in encoder.placed:
         if (combination := term.combination(shared)) is None:
             return None
         sources.append(np.asarray(combination.sources, int))
-        targets.append(np.asarray(combination.targets, int) + first)
+        targets.append(np.asarray(combination.targets, int) + span.start)
         factors.append(np.asarray(combination.factors, float))
     places = np.concatenate(sources), np.concatenate(targets)
     matrix = sparse.csr_array((np.concatenate(factors), places), shape=(width, encoder.size))
@@ -78,7 +78,7 @@ def share(
 ) -> tuple[Design, list[Design | None]]:
     """The full design and each fold's, over the same blocks. None where a fold needs its own."""
     encoder, inputs = full.encoder, full.encoder.inputs(columns)
-    placed = list(zip(encoder.terms, encoder.firsts, strict=False))
+    placed = [(term, span.start) for term, span in encoder.placed]
     gaps = {
         name: first + at
         for term, first in placed

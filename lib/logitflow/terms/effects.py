@@ -39,10 +39,10 @@ def effects_of(encoder: Encoder) -> list[Effect]:
     names = encoder.numeric + encoder.categorical
     place = {name: at for at, name in enumerate(names)}
     pieces = defaultdict(list)
-    for term, first in zip(encoder.terms, encoder.firsts, strict=False):
+    for term, span in encoder.placed:
         for piece, positions in term.pieces():
             places = tuple(sorted({place[name] for name in piece.numeric + piece.categorical}))
-            pieces[places].append((piece, first + np.asarray(positions, int)))
+            pieces[places].append((piece, span.start + np.asarray(positions, int)))
     return [
         Effect(tuple(names[at] for at in places), pieces[places])
         for places in sorted(pieces, key=lambda places: (len(places), places))

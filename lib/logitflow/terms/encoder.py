@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import cast
 
 import numpy as np
@@ -49,6 +49,12 @@ class Encoder(Record, frozen=True, dict=True):
         """Where each term begins in θ and, last, the size of θ."""
         return list(accumulate((term.width for term in self.terms), initial=1))
 
+    @cached_property
+    def placed(self) -> list[tuple[AnyTerm, slice]]:
+        """Each term, with its part of θ."""
+        spans = (slice(*ends) for ends in pairwise(self.firsts))
+        return list(zip(self.terms, spans, strict=True))
+
     @property
     def size(self) -> int:
         return self.firsts[-1]
@@ -87,8 +93,8 @@ class Encoder(Record, frozen=True, dict=True):
         """The score of any rows: NaN for one that cannot be scored."""
         inputs, total = self.inputs(columns), np.zeros(len(columns))
         with np.errstate(invalid="ignore", over="ignore"):
-            for term, first in zip(self.terms, self.firsts, strict=False):
-                total += term.log_odds(theta[first : first + term.width], inputs)
+            for term, span in self.placed:
+                total += term.log_odds(theta[span], inputs)
         return total + theta[0]
 
     def unseen(self, columns: Columns) -> Array:
