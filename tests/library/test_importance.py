@@ -7,7 +7,7 @@ from sklearn.metrics import log_loss
 
 from logitflow.evaluation import importance
 from logitflow.evaluation.folds import without
-from logitflow.evaluation.importance import Trial, rank_columns
+from logitflow.evaluation.importance import Holdout, rank_columns
 from logitflow.models.training import train
 from logitflow.terms.recipe import Recipe
 from modelling import Study, draw
@@ -22,14 +22,14 @@ def table(size, seed=0):
 
 
 def on_own_rows(study, model, seed=0):
-    trial = Trial(model.encoder, model.theta, study.rows, study.rows.count)
+    trial = Holdout(model.encoder, model.theta, study.rows, study.rows.count)
     return {each.term: each for each in rank_columns([trial], seed)}
 
 
 def folds(study, lam=1.0):
     models = [train(study.spec(lam), without(study.rows, counts)) for counts in study.held_out]
     return [
-        Trial(model.encoder, model.theta, study.rows, counts)
+        Holdout(model.encoder, model.theta, study.rows, counts)
         for model, counts in zip(models, study.held_out, strict=True)
     ]
 

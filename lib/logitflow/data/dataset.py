@@ -6,7 +6,6 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.data import held_out
-from logitflow.data.batches import with_batches
 from logitflow.data.column_names import Hint, hint
 from logitflow.data.cutoff import Cutoff
 from logitflow.data.description import CategoryFeature, ColumnRole, Description, NumberFeature, Role
@@ -27,6 +26,7 @@ from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.splits import smallest_class
 from logitflow.data.suspects import Reason
 from logitflow.data.trials import ask_about_trials, by_outcome, trial_labelling
+from logitflow.data.whole_rows import kept_whole
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
 from logitflow.tables.cells import level_key
@@ -150,7 +150,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
     rows, dropped, gap_notes = drop_incomplete(
         by_outcome(rows, scan.successes), roles.numeric, labelling.classes, spec.missing, spec.path
     )
-    rows, batch_notes = with_batches(rows, spec)
+    rows, whole_notes = kept_whole(rows, spec)
 
     if spec.test_fraction:
         parts = held_out.by_fraction(rows, spec.test_fraction, spec.seed)
@@ -191,7 +191,7 @@ def _load(spec: DataSpec, table: Table) -> Dataset:
         features=features,
         profile=profile_of(train, bool(roles.trials), lost_gaps),
         test=parts.about,
-        notes=notes + batch_notes + gap_notes + table.notes() + parts.notes + feature_notes,
+        notes=notes + whole_notes + gap_notes + table.notes() + parts.notes + feature_notes,
         formula=formula,
     )
     own_ids = settled.keys.get(roles.id or "")

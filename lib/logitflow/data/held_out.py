@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.data.batches import batched_like
 from logitflow.data.columns import tells_case
 from logitflow.data.description import ClassCounts, Dropped, HeldOut
 from logitflow.data.groups import as_groups
@@ -25,6 +24,7 @@ from logitflow.data.settling import Settled
 from logitflow.data.spec import OFF, DataSpec
 from logitflow.data.splits import smallest_class, split
 from logitflow.data.trials import by_outcome
+from logitflow.data.whole_rows import kept_whole_like
 from logitflow.errors import InputError, setting
 from logitflow.names import counted, listing
 from logitflow.tables.table import Table
@@ -94,7 +94,7 @@ def from_file(
     test, dropped, notes = drop_incomplete(
         by_outcome(rows, scan.successes), roles.numeric, labelling.classes, spec.missing, path
     )
-    test = batched_like(train, test, spec)
+    test = kept_whole_like(train, test, spec)
     alike = comparable(train, test)
     if is_same_table(train, alike):
         raise InputError(

@@ -26,7 +26,7 @@ class Observations:
     group: Array | None = None
     weight: Array | None = None  # sampling weights, in the file's units
     offset: Array | None = None  # added to each row's log odds, with no coefficient
-    is_batched: bool = False  # the groups only keep counts or trials whole (batches.py)
+    is_kept_whole: bool = False  # the groups only keep counts or trials whole (whole_rows.py)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -35,11 +35,11 @@ class Observations:
         optional = (self.count, self.group, self.weight, self.offset)
         count, group, weight, offset = (None if part is None else part[rows] for part in optional)
         own = self.row[rows], self.label[rows], self.columns[rows]
-        return Observations(*own, count, group, weight, offset, self.is_batched)
+        return Observations(*own, count, group, weight, offset, self.is_kept_whole)
 
     def as_binomial(self) -> "Observations":
         """For standard errors and tests, which take those to be independent unless told."""
-        return replace(self, group=None, is_batched=False) if self.is_batched else self
+        return replace(self, group=None, is_kept_whole=False) if self.is_kept_whole else self
 
     @property
     def positive(self) -> Array:
@@ -89,11 +89,11 @@ class Observations:
             group=self.group,
             weight=self.weight,
             offset=self.offset,
-            is_batched=np.array(self.is_batched),
+            is_kept_whole=np.array(self.is_kept_whole),
         )
 
     @classmethod
     def load(cls, path: Path, levels: list[list[str]]) -> "Observations":
         arrays = load_arrays(path)
         columns = Columns(arrays.pop("numbers"), arrays.pop("codes"), levels)
-        return cls(columns=columns, is_batched=bool(arrays.pop("is_batched")), **arrays)
+        return cls(columns=columns, is_kept_whole=bool(arrays.pop("is_kept_whole")), **arrays)

@@ -45,7 +45,7 @@ class Ranking:
     columns: list[Importance]  # the most important first; none if no row is held out
 
 
-class Trial(NamedTuple):
+class Holdout(NamedTuple):
     """A model, and rows that it was not trained on."""
 
     encoder: Encoder
@@ -70,7 +70,7 @@ def _draw(
 
 
 class _Shuffled(NamedTuple):
-    """What shuffling one column did in one trial."""
+    """What shuffling one column did in one holdout."""
 
     rise: float
     # For a number: how far the log odds moved with it, and against it. For a category: by level,
@@ -79,12 +79,12 @@ class _Shuffled(NamedTuple):
 
 
 def _shuffle(
-    trial: Trial, weights: Array, trials: int, rng: np.random.Generator
+    holdout: Holdout, weights: Array, holdouts: int, rng: np.random.Generator
 ) -> Iterable[_Shuffled]:
     """Each column in turn. Only the effects that read it are computed again."""
-    encoder, theta, rows = trial.encoder, trial.theta, trial.rows
+    encoder, theta, rows = holdout.encoder, holdout.theta, holdout.rows
     effects = effects_of(encoder)
-    most = max(LEAST_DRAWS, min(MOST_DRAWS, MOST_CELLS // (len(effects) + 1))) // trials
+    most = max(LEAST_DRAWS, min(MOST_DRAWS, MOST_CELLS // (len(effects) + 1))) // holdouts
     drawn, shares = _draw(weights, rows.positive, max(2, most), rng)
     donors = rng.permutation(evenly_drawn(weights, len(drawn), rng.uniform(0.01, 0.99)))
     own, given = rows.columns[drawn], rows.columns[donors]
@@ -132,20 +132,22 @@ def _highest_level(changes: Array, shares: Array, levels: list[str]) -> str | No
     return levels[common[(changes[common] / shares[common]).argmax()]] or "(empty)"
 
 
-def rank_columns(trials: list[Trial], seed: int) -> list[Importance]:
-    """`trials` are the folds of one table, or its test rows alone."""
+def rank_columns(holdouts: list[Holdout], seed: int) -> list[Importance]:
+    """`holdouts` are the folds of one table, or its test rows alone."""
     rng, results, totals = np.random.default_rng(seed), [], []
-    for trial in trials:
-        counts = np.ones(len(trial.rows)) if trial.counts is None else trial.counts.astype(float)
-        weight = trial.rows.weight
+    for holdout in holdouts:
+        counts = (
+            np.ones(len(holdout.rows)) if holdout.counts is None else holdout.counts.astype(float)
+        )
+        weight = holdout.rows.weight
         weights = counts if weight is None else counts * (weight / weight.mean())
         if weights.any():
-            results.append(list(_shuffle(trial, weights, len(trials), rng)))
+            results.append(list(_shuffle(holdout, weights, len(holdouts), rng)))
             totals.append(weights.sum())
     if not results:
         return []
-    encoder, found = trials[0].encoder, []
-    levels = dict(zip(encoder.categorical, trials[0].rows.columns.levels, strict=True))
+    encoder, found = holdouts[0].encoder, []
+    levels = dict(zip(encoder.categorical, holdouts[0].rows.columns.levels, strict=True))
     for name, *each in zip(encoder.numeric + encoder.categorical, *results, strict=True):
         rises = np.array([one.rise for one in each])
         movements = np.average([one.movements for one in each], axis=0, weights=totals)

@@ -226,7 +226,7 @@ def shapes_of(
     return sorted(shapes, key=lambda each: -each.size)
 
 
-class Point(NamedTuple):
+class CurveRow(NamedTuple):
     """A row of curves.csv."""
 
     term: str
@@ -238,14 +238,16 @@ class Point(NamedTuple):
     rows: int
 
 
-def points(found: Shapes) -> Iterator[Point]:
+def points(found: Shapes) -> Iterator[CurveRow]:
     """Single columns first, and then the pairs."""
     for shape in sorted(found.shapes, key=lambda each: len(each.sides)):
         spelled = ([_spelled(value) for value in side.values] for side in shape.sides)
         entries = zip(product(*spelled), shape.log_odds, shape.margins, shape.rows, strict=True)
         for (first, *second), centre, margin, rows in entries:
             band = centre - margin, centre + margin
-            yield Point(shape.name, first, centre, *band, second[0] if second else None, int(rows))
+            yield CurveRow(
+                shape.name, first, centre, *band, second[0] if second else None, int(rows)
+            )
 
 
 def _spelled(value: Value) -> str:

@@ -1,4 +1,4 @@
-from logitflow.evaluation.shapes import Point, Shapes, find_shapes, points
+from logitflow.evaluation.shapes import CurveRow, Shapes, find_shapes, points
 from logitflow.models.model import load_model
 from logitflow.records import read_record, write_record
 from logitflow.reports.findings import featured
@@ -12,7 +12,7 @@ from logitflow.tables.writing import write_fields
 def run(job: Job) -> None:
     shapes = read_record(job.input.effects[0], Shapes) if job.input.effects else _learned(job)
     write_record(job.output["shapes"], shapes)
-    write_fields(job.output["table"], list(points(shapes)), Point._fields)
+    write_fields(job.output["table"], list(points(shapes)), CurveRow._fields)
 
 
 def _learned(job: Job) -> Shapes:

@@ -72,13 +72,13 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
     def sql_unscored(self) -> Iterator[str]:
         return (each for column in self.columns for each in column.sql_unscored(self.degree))
 
-    def pieces(self) -> list[tuple["Products", list[int]]]:
+    def pieces(self) -> list[tuple["Monomials", list[int]]]:
         terms, positions = factors(len(self.columns), self.degree, self._linear), defaultdict(list)
         for at, term in enumerate(terms):
             positions[tuple(sorted(set(term)))].append(at)
         return [
             (
-                Products(
+                Monomials(
                     Powers([self.columns[at] for at in used], 1),
                     [[used.index(column) for column in terms[at]] for at in places],
                 ),
@@ -137,7 +137,7 @@ class Powers(DenseTerm, frozen=True, tag="powers"):
         return Combination(*zip(*entries, strict=True))
 
 
-class Products(DenseTerm, frozen=True):
+class Monomials(DenseTerm, frozen=True):
     """Those of the columns of `Powers` that multiply the same raw columns. It is never saved."""
 
     lines: Powers
