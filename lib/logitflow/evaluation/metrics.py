@@ -53,7 +53,7 @@ class Ranked:
         return np.sum(parallel_map(part, slices(len(log_odds), RUN)), axis=0)
 
 
-def ratio(part: float, whole: float) -> float | None:
+def fraction(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
@@ -125,14 +125,14 @@ class Predictions:
         return Metrics(
             accuracy=(tp + tn) / (positives + negatives),
             log_loss=float(self._losses[0] / self.total),
-            auc=ratio(wins, sum(part.pairs for part in parts)),
+            auc=fraction(wins, sum(part.pairs for part in parts)),
             majority_accuracy=max(positives, negatives) / (positives + negatives),
-            balanced_accuracy=ratio(tp * negatives + tn * positives, 2 * positives * negatives),
-            precision=ratio(tp, tp + fp),
-            recall=ratio(tp, positives),
-            f1=ratio(2 * tp, 2 * tp + fp + fn),
+            balanced_accuracy=fraction(tp * negatives + tn * positives, 2 * positives * negatives),
+            precision=fraction(tp, tp + fp),
+            recall=fraction(tp, positives),
+            f1=fraction(2 * tp, 2 * tp + fp + fn),
             brier=float(self._losses[1] / self.total),
-            average_precision=ratio(precisions, positives),
+            average_precision=fraction(precisions, positives),
             confusion=self.confusion,
         )
 

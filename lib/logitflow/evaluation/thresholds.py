@@ -8,7 +8,7 @@ import numpy as np
 
 from logitflow.core.sigmoid import sigmoid
 from logitflow.evaluation.held_out import Scored
-from logitflow.evaluation.metrics import ratio
+from logitflow.evaluation.metrics import fraction
 
 Part = Literal["fold", "test"]
 STEPS = (*range(10, 20), *range(20, 100, 5))  # the digits of the thresholds for a rare class
@@ -61,15 +61,15 @@ def cuts(part: Part, lines: Scored, thresholds: list[float], own: float) -> Iter
     for threshold, (tn, fn), (fp, tp) in zip(
         thresholds, passed.tolist(), flagged.tolist(), strict=True
     ):
-        share, recall = (tp + fp) / (tp + fp + fn + tn), ratio(tp, tp + fn)
+        share, recall = (tp + fp) / (tp + fp + fn + tn), fraction(tp, tp + fn)
         yield Cut(
             part,
             threshold,
             flagged=tp + fp,
-            precision=ratio(tp, tp + fp),
+            precision=fraction(tp, tp + fp),
             recall=recall,
-            specificity=ratio(tn, tn + fp),
-            lift=None if recall is None else ratio(recall, share),
+            specificity=fraction(tn, tn + fp),
+            lift=None if recall is None else fraction(recall, share),
             true_positive=tp,
             false_positive=fp,
             false_negative=fn,

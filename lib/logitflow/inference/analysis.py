@@ -23,7 +23,7 @@ from logitflow.inference.maximum import (
 )
 from logitflow.inference.profile import firth_estimate
 from logitflow.inference.ratios import LARGE, by_ratios
-from logitflow.inference.robust import Robust, by_errors, is_needed, robust
+from logitflow.inference.robust import Robust, by_errors, robust
 from logitflow.inference.wald import reach_of
 from logitflow.solvers.fitting import Settings, minimise
 from logitflow.solvers.result import PROVED, FitResult
@@ -47,7 +47,7 @@ class Analysis:
 
     @property
     def method(self) -> Literal["profile", "firth", "robust", "jackknife"]:
-        if is_needed(self.rows):
+        if self.rows.needs_robust_errors:
             return self.spread.method if self.spread else "robust"
         return "firth" if self.firth else "profile"
 
@@ -84,7 +84,7 @@ class Analysis:
             shown = fit.finite | (self.firth is not None)
             findings.theta[fit.columns[shown]] = part.theta[shown]
             findings.fill(part, np.flatnonzero(fit.finite), fit.columns[fit.finite], due)
-        for at in np.flatnonzero(diverging & (not is_needed(self.rows))):
+        for at in np.flatnonzero(diverging & (not self.rows.needs_robust_errors)):
             findings.statistics[at] = statistic = self.deviance_without(subjects[at])
             findings.joint_p_values[at] = chdtrc(len(subjects[at]), statistic)
         return findings
@@ -110,13 +110,15 @@ def analyse(objective: Objective, rows: Observations, choice: Choice) -> Analysi
     if plain.status not in PROVED:
         raise NoOptimumError
     is_separated = plain.status == "separated"
-    is_firth = choice == "firth" or (choice == "auto" and is_separated and not is_needed(rows))
+    is_firth = choice == "firth" or (
+        choice == "auto" and is_separated and not rows.needs_robust_errors
+    )
     independent = np.setdiff1d(np.arange(len(plain.theta)), plain.redundant_terms)
     fit: Maximum | None = at_optimum(objective, plain.theta, independent)
     infinite, firth = independent[:0], None
     if is_separated:
         independent = independent_columns(objective)  # the fit need not have looked at them all
-        if not is_firth or is_needed(rows):
+        if not is_firth or rows.needs_robust_errors:
             fit = in_the_limit(objective, plain.theta, independent)
             infinite = np.setdiff1d(independent, fit.columns[fit.finite] if fit else [])
     if is_firth:
@@ -125,5 +127,5 @@ def analyse(objective: Objective, rows: Observations, choice: Choice) -> Analysi
         fit = Maximum(firth.objective, firth_estimate(firth, _starts(firth)), independent, finite)
     elif fit:
         fit = fit.polished()
-    spread = robust(fit, rows) if fit and is_needed(rows) else None
+    spread = robust(fit, rows) if fit and rows.needs_robust_errors else None
     return Analysis(objective, rows, plain, independent, infinite, fit, firth, spread)

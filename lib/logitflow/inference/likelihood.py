@@ -55,7 +55,7 @@ class Likelihood:
     def evaluate(self, thetas: Array) -> tuple[Array, Array]:
         """The values and the gradients, for a θ in each column."""
         objective = self.objective
-        weights = objective.weighted(np.ones(len(objective.signs)))
+        weights = objective.row_weights()
 
         def of_rows(rows: slice, X: Array) -> Array:
             margins, signs = X @ thetas, objective.signs[rows, None]
@@ -112,7 +112,7 @@ class Firth(Likelihood):
     def tangent(self, theta: Array) -> Likelihood:
         objective = self.objective
         hats = self._penalty(objective.evaluate(theta).margins)[1]
-        weights = objective.weighted(np.ones(len(hats))) + hats
+        weights = objective.row_weights() + hats
         tilt = objective.design.transposed_times(objective.signs * hats / 2)
         return Likelihood(replace(objective, weights=weights, total=weights.sum()), tilt)
 

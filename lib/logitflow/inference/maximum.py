@@ -63,7 +63,7 @@ def independent_columns(objective: Objective) -> Array:
 
 def ingredients(objective: Objective, found: Dependencies) -> Array:
     """For each redundant column, a column that is true for those that reproduce it."""
-    lengths = objective.design.magnitudes(objective.weighted(np.ones(len(objective.signs))), 2)
+    lengths = objective.design.magnitudes(objective.row_weights(), 2)
     shares = np.abs(found.null_space()[0]) * np.sqrt(lengths)[:, None]
     return np.asarray(shares > INVOLVED * shares.sum(axis=0))
 

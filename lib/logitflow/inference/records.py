@@ -71,8 +71,4 @@ class EffectTable(Record, frozen=True, kw_only=True):
     estimates: tuple[Estimate, ...] = ()  # the intercept first
     tests: tuple[JointTest, ...] = ()
     observations: int = 0
-    # The highest that the model reaches, with no penalty of any kind. None with groups or sampling
-    # weights, and with too few cases, where no likelihood-ratio test holds.
-    log_likelihood: float | None = None
-    parameters: int = 0  # with the intercept, and without redundant terms
     separated: bool = False

@@ -18,7 +18,6 @@ from scipy.special import chdtrc, fdtrc
 from logitflow.core.arrays import BLOCK_CELLS, Array
 from logitflow.core.design import Design
 from logitflow.core.gram import gram_root
-from logitflow.core.objective import loss_and_miss
 from logitflow.data.observations import Observations
 from logitflow.inference.findings import Findings
 from logitflow.inference.likelihood import leverages
@@ -32,10 +31,6 @@ PER_TERM = 5  # it also does with fewer groups, or effective rows, for each term
 PER_TERM_OF_GROUPS = 10  # or for each term that varies only between the groups
 SLIGHT = 1e-4  # a group's leverage, below which leaving it out does not change H
 WHOLE = 1 - 1e-8  # the leverage of a group along a direction that it alone determines
-
-
-def is_needed(rows: Observations) -> bool:
-    return rows.group is not None or rows.weight is not None
 
 
 def group_sums(design: Design, values: Array, group: Array) -> Iterator[Array]:
@@ -67,7 +62,7 @@ class Units:
 
     @classmethod
     def of(cls, rows: Observations, fit: Maximum) -> "Units":
-        weights = fit.objective.weighted(np.ones(len(rows)))
+        weights = fit.objective.row_weights()
         groups, effective_rows, terms_of_groups = None, None, 0
         if rows.group is not None:
             groups = len(np.unique(rows.group[weights > 0]))
@@ -132,7 +127,7 @@ def robust(fit: Maximum, rows: Observations) -> Robust:
     """All is done in the coordinates where H is the identity."""
     objective, design, root = fit.objective, fit.objective.design, fit.root
     units = Units.of(rows, fit)
-    errors = objective.weighted(loss_and_miss(fit.margins)[1] * objective.signs)
+    errors = objective.residuals(fit.margins)
     spreads = objective.hessian_rows(fit.margins).weights
     alone = np.zeros(design.size)
     if rows.group is None:

@@ -16,8 +16,7 @@ from logitflow.inference.analysis import Analysis, Choice, analyse
 from logitflow.inference.layout import hypotheses, idle_units, round_multiple, testable, units
 from logitflow.inference.maximum import NoOptimumError
 from logitflow.inference.records import EffectTable, Estimate, JointTest
-from logitflow.inference.robust import is_needed
-from logitflow.models.outcome import separating_names
+from logitflow.models.outcome import named, separating_names
 from logitflow.models.training import objective_of
 from logitflow.runtime import single_threaded_blas
 from logitflow.solvers.fitting import Settings
@@ -89,7 +88,6 @@ class _Tabulation:
 
     def effects(self, idle: Sequence[str]) -> Effects:
         found, rows = self.found, self.found.rows
-        lowest = found.plain.cost * found.objective.total
         table = EffectTable(
             method=found.method,
             description=wording.description(found, self.findings),
@@ -97,8 +95,6 @@ class _Tabulation:
             estimates=tuple(map(self._estimate, range(self.encoder.size))),
             tests=tuple(map(self._test, range(len(self.tested)))),
             observations=rows.total(),
-            log_likelihood=None if is_needed(rows) or found.has_few_cases else -lowest,
-            parameters=len(found.independent),
             separated=found.plain.status == "separated",
         )
         theta, spread = self.findings.theta.copy(), self.findings.root * found.reach
@@ -123,7 +119,7 @@ class _Tabulation:
         if found.has_few_cases:
             yield wording.few_cases(found.cases, len(found.independent) - 1)
         if idle:
-            yield f"`per` is not used for {wording.named(idle)}: one unit has no fixed odds ratio."
+            yield f"`per` is not used for {named(idle)}: one unit has no fixed odds ratio."
 
     def _estimate(self, at: int) -> Estimate:
         found, findings, size = self.found, self.findings, self.sizes[at]
@@ -180,7 +176,7 @@ class _Tabulation:
         if found.has_few_cases:
             statistic, p_value, note = math.nan, math.nan, wording.FEW_CASES
         elif math.isnan(statistic):
-            note = wording.NO_TEST if is_needed(found.rows) else wording.UNSOLVED
+            note = wording.NO_TEST if found.rows.needs_robust_errors else wording.UNSOLVED
         elif len(positions := hypothesis.positions) == 1 and self.findings.is_rough[positions[0]]:
             note = wording.ROUGH
         method = found.method

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from logitflow.inference.analysis import Analysis
 from logitflow.inference.findings import Findings
 from logitflow.inference.robust import FEWEST, Robust, Units
-from logitflow.names import counted, listing
+from logitflow.models.outcome import named
+from logitflow.names import counted
 
 REDUNDANT = "Left out: it is constant, or earlier terms say the same."
 INFINITE = "No interval: the classes separate, so this has no finite maximum-likelihood estimate."
@@ -21,10 +22,6 @@ NO_OPTIMUM = (
     "rounding kept the fit without a penalty from its optimum. Lower `degree`, or subtract a "
     "round number from columns that lie far from 0"
 )
-
-
-def named(names: Iterable[str]) -> str:
-    return listing((f"`{name}`" for name in names), 5)
 
 
 def _units(units: Units) -> str:

@@ -53,7 +53,7 @@ def separating_names(
     return tuple(names)
 
 
-def _named(names: Iterable[str]) -> str:
+def named(names: Iterable[str]) -> str:
     return listing((f"`{name}`" for name in names), 5)
 
 
@@ -67,7 +67,7 @@ def explain(
         )
     if fit.status == "stalled" and fit.separation:
         return (
-            f"{_named(separating)} can sort some rows without a mistake, and rounding kept the "
+            f"{named(separating)} can sort some rows without a mistake, and rounding kept the "
             "cost from its lowest value. Use a λ above 0, or `standardize: true`."
         )
     if fit.status == "stalled":
@@ -80,9 +80,9 @@ def explain(
     sentences = []
     if fit.status == "separated":
         what = "every row" if fit.separation == "complete" else "some rows"
-        sentences.append(f"{_named(separating)} can sort {what} without a mistake. {_ENDLESS}")
+        sentences.append(f"{named(separating)} can sort {what} without a mistake. {_ENDLESS}")
     if redundant:
         sentences.append(
-            f"Redundant, as earlier terms say the same, and held at 0: {_named(redundant)}."
+            f"Redundant, as earlier terms say the same, and held at 0: {named(redundant)}."
         )
     return " ".join(sentences) or None

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from scipy.special import stdtrit
-
+from logitflow import rounding
 from logitflow.evaluation.records import Difference, Pairing
 from logitflow.inference.records import NestedTest
+from logitflow.inference.wald import reach_of
 from logitflow.names import counted
 from logitflow.reports.odds import p_is
 
@@ -16,7 +16,7 @@ def _is_clear(found: Difference) -> bool:
     """Does its 95% interval leave out 0?"""
     if found.std_error is None or abs(found.difference) < 1e-9:
         return False
-    return bool(abs(found.difference) > stdtrit(found.units - 1, 0.975) * found.std_error)
+    return bool(abs(found.difference) > reach_of(found.units - 1) * found.std_error)
 
 
 def _loss(found: Difference, name: str) -> float:
@@ -25,10 +25,8 @@ def _loss(found: Difference, name: str) -> float:
 
 def _figures(found: Difference, name: str, other: str) -> str:
     error = "unknown" if found.std_error is None else f"{found.std_error:.2g}"
-    return (
-        f"{_loss(found, name):.4f} against {_loss(found, other):.4f} (the difference's standard "
-        f"error is {error})"
-    )
+    ours, theirs = (rounding.loss(_loss(found, each)) for each in (name, other))
+    return f"{ours} against {theirs} (the difference's standard error is {error})"
 
 
 def _about_curves(found: Difference, learned: str, plain: str) -> str:

@@ -1,10 +1,10 @@
 """How much the model needs each column, for a reader."""
 
 from markupsafe import Markup
-from scipy.special import stdtrit
 
 from logitflow import rounding
 from logitflow.evaluation.importance import Importance, Ranking
+from logitflow.inference.wald import reach_of
 from logitflow.reports.markup import Table, captioned, with_aside
 
 NOTICEABLE = 0.001  # in log loss
@@ -15,7 +15,7 @@ def _helps(column: Importance, ranking: Ranking) -> bool:
     """Is its 95% interval over the folds above 0? The test rows alone give no interval."""
     if column.std_error is None:
         return column.importance > NOTICEABLE
-    return bool(column.importance > stdtrit(ranking.folds - 1, 0.975) * column.std_error)
+    return bool(column.importance > reach_of(ranking.folds - 1) * column.std_error)
 
 
 def _direction(column: Importance, positive: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from logitflow import rounding
+from logitflow.evaluation.metrics import fraction
 from logitflow.evaluation.records import Interval
 from logitflow.evaluation.results import Sweep
 from logitflow.names import shorten
@@ -22,10 +23,6 @@ class Tile:
     value: float | None  # from 0 to 1, like `guess`
     guess: float | None = None
     guess_text: str = ""
-
-
-def _share_of(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
 
 
 def between(interval: Interval, form: rounding.Format) -> str:
@@ -46,9 +43,7 @@ def log_loss(account: Account, split: str) -> str:
 
 
 def _share_cell(part: float, whole: float, of: str = "") -> str:
-    return with_aside(
-        share(_share_of(part, whole)), f"{count(part)} of {count(whole)} {of}".strip()
-    )
+    return with_aside(share(fraction(part, whole)), f"{count(part)} of {count(whole)} {of}".strip())
 
 
 def tiles(account: Account, split: str) -> list[Tile]:
@@ -56,7 +51,7 @@ def tiles(account: Account, split: str) -> list[Tile]:
     scores = account.cell.splits[split]
     counts = Counts.of(account.sweep, scores)
     side = counts.minority if counts.is_lopsided else counts
-    recall, precision = (_share_of(side.found, whole) for whole in (side.members, side.flagged))
+    recall, precision = (fraction(side.found, whole) for whole in (side.members, side.flagged))
     sure = account.cell.reliabilities.get(split)
     ranking = f"95% interval {between(sure.auc, score)}" if sure and sure.auc else "1 is perfect"
     common = side.members / side.total
