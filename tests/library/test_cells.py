@@ -198,6 +198,16 @@ def test_a_row_of_totals_is_not_fitted(path, batching, foot):
     assert "Skipped in t.csv, as totals: line 93." in dataset.description.notes
 
 
+@pytest.mark.parametrize("rows", [4, 90])
+def test_a_total_that_adds_in_the_total_above_it(path, rows):
+    frame = sales(rows)
+    sums = frame.iloc[:, 1:].sum()
+    pd.concat([frame, pd.DataFrame([sums, 2 * sums]).assign(shop="Total")]).to_csv(
+        path, index=False
+    )
+    assert skipped(path) == [rows + 2, rows + 3]
+
+
 def test_subtotals_and_an_average(path):
     frame, parts = sales(30), []
     for name, part in frame.groupby(np.arange(30) // 10):

@@ -72,6 +72,8 @@ FORMS = {
         ["# made by hand", HEAD, *BODY[:9], "# a, b, c, d, e", "#later", *BODY[9:]]
     ),
     "a row of units": "\n".join([HEAD, ",(years),EUR,,", *BODY]),
+    "a sign and a dash as units": "\n".join([HEAD, ",-,$,,", *BODY]),
+    "dashes as units": "\n".join([HEAD, "-,-,-,-,-", *BODY]),
     "a footer": CLEAN + "\nSource: CRM export\n\x1a",
     "an index column": TABLE.to_csv(),
     "a printed DataFrame": TABLE.to_string(),
@@ -254,6 +256,14 @@ def test_limits_on_rows_and_columns(tmp_path, monkeypatch):
 )
 def test_the_first_row_of_a_headerless_file_is_kept(tmp_path, text):
     assert len(read(tmp_path / "t.csv", text, missing="impute").train) == 60
+
+
+@pytest.mark.parametrize(
+    ("first", "rows"), [(",-", 3), (",$", 3), (",-\n,-", 4), ("-,-", 4), ("-,", 4), ("+,-", 4)]
+)
+def test_a_dash_under_the_header_is_no_unit_unless_it_is_a_category(tmp_path, first, rows):
+    (tmp_path / "t.csv").write_text(f"rhesus,cost\n{first}\n+,41\n-,52\n-,30\n")
+    assert len(open_table(tmp_path / "t.csv").head.lines) == rows
 
 
 def test_a_quoted_gap_in_a_single_column_is_a_row(tmp_path):

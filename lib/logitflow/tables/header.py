@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from logitflow.errors import InputError, setting
 from logitflow.names import fold_case, listing, printable
-from logitflow.tables.cells import GAPS, is_number
+from logitflow.tables.cells import GAPS, SIGNS, is_number
 from logitflow.tables.source import Row, Source, is_comment
 
 
@@ -60,10 +60,14 @@ class _Shape:
         return bool(numbers) or (self.filled(row) > 1 and all(self.recurrences(row)))
 
     def is_units(self, row: Row) -> bool:
-        """Such as `kg` and `(years)` under the names of the numeric columns, and nothing else."""
+        """Such as `kg` and `(years)` under the names of the numeric columns, and nothing else.
+
+        A dash stands for no unit, unless it is a value of a category.
+        """
         numbers, words = self.numbers_and_words(row)
         others = [cell for at, cell in enumerate(row.cells) if at not in self.numeric]
-        is_marked = len(words) > 1 or any(word[0] in "([" for word in words)
+        has_dash = row.cells.count("-") > others.count("-") and not any(self.recurrences(row))
+        is_marked = has_dash or len(words) > 1 or any(word[0] in f"([{SIGNS}" for word in words)
         is_bare = not numbers and set(others) <= {"", "-"}
         return (
             is_marked and is_bare and not any(word.lstrip("<>≤≥= ")[:1].isdigit() for word in words)

@@ -50,7 +50,7 @@ _ODDS = {_Cell.OUTSIZED: 4, _Cell.HOLE: 4, _Cell.ORDINARY: 0.1}
 
 
 def _judge(value: float, spans: list[Array]) -> _Cell:
-    """`spans` are all the rows above, and those since the last total."""
+    """`spans` are the data above, that since the last total, and all above with their totals."""
     above = spans[0][~np.isnan(spans[0])]
     if np.isnan(value):
         return _Cell.HOLE if len(above) == len(spans[0]) else _Cell.NOTHING
@@ -98,7 +98,7 @@ class _Rows:
             if at not in self._numbers:
                 self._numbers[at] = self._read(at)
             if (values := self._numbers[at]) is not None:
-                yield _judge(values[end], [values[:end][is_data], values[start:end]])
+                yield _judge(values[end], [values[:end][is_data], values[start:end], values[:end]])
             else:
                 *above, own = column[max(0, row - TRIED) : row + 1].text()
                 yield _Cell.TEXT if own else _Cell.HOLE if all(above) else _Cell.NOTHING
