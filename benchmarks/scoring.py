@@ -4,21 +4,28 @@ The rows are drawn from each table's test rows. `scoring:NAME,NAME` runs other t
 """
 
 import os
+import sqlite3
 import sys
 import timeit
 import warnings
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
+import duckdb
+import pandas as pd
 import polars as pl
 
 from logitflow import Classifier, load_model
+from logitflow.models.model import Model
+from logitflow.models.query import select
 from logitflow.runtime import CORES, running
 from measure import ROOT, heading, measure, row, scratch
 from quality_entrants import coded_like, tuned_booster
 from quality_tables import SECOND_SET, Split, names_in, read_split
 
 ROWS = 1_000_000
+QUERIED_ROWS = 200_000
 TABLES = ("titanic", "credit_data", "oj", "lending_club", "caravan")
 
 
@@ -28,6 +35,20 @@ def _best(work: Callable[[], object]) -> float:
 
 def _race(ours: float, theirs: float) -> str:
     return f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}×"
+
+
+def _in_databases(model: Model, new: pd.DataFrame) -> str:
+    """Microseconds for a row, in SQLite and in DuckDB."""
+    rows = new[:QUERIED_ROWS]
+    query = f"SELECT sum(probability) FROM ({select(model.saved, 'data', 'probability')})"
+    with closing(sqlite3.connect(":memory:")) as lite, duckdb.connect() as duck:
+        rows.to_sql("data", lite)
+        duck.from_df(rows).create("data")
+        seconds = (
+            _best(lambda: lite.execute(query).fetchall()),
+            _best(lambda: duck.sql(query).fetchall()),
+        )
+    return ", ".join(f"{1e6 * each / len(rows):.1f}" for each in seconds)
 
 
 def _table(name: str, split: Split, folder: Path) -> None:
@@ -56,7 +77,7 @@ def _table(name: str, split: Split, folder: Path) -> None:
     pl.concat([rows] * 3).write_csv(data)
     memory = ", ".join(f"{each.own_gb:.2f}" for each in (own, measure(command), peer))
     races.append(_race(own.seconds, peer.seconds))
-    row(name, X.shape[1], booster.num_trees(), *races, memory)
+    row(name, X.shape[1], booster.num_trees(), *races, memory, _in_databases(model, new))
 
 
 def main(*names: str) -> None:
@@ -65,6 +86,7 @@ def main(*names: str) -> None:
         f"Scoring {ROWS:,} rows: logitflow's time, LightGBM's, and their ratio",
         *("table", "columns", "trees", "library, one thread", "library, all cores", "CSV to CSV"),
         "GB: `predict`, at 3× the rows, LightGBM",
+        "µs a row: SQLite, DuckDB",
     )
     for name in names or (TABLES if names_in(folder) else list(SECOND_SET)[:5]):
         split = SECOND_SET[name].split() if name in SECOND_SET else read_split(folder, name)

@@ -186,6 +186,36 @@ class Cases:
         new = pd.DataFrame({"ward": [-1, 0, 10, 100, 0], "vip": [True] * 4 + [False]})
         assert len(set(database.check(model, new, {"ward": kind}))) == 5
 
+    @pytest.mark.parametrize("keys", [{}, {"map": "polynomial"}], ids=["learned", "linear"])
+    @pytest.mark.parametrize("words", [["yes", "no", "NA"], ["Y", "N", "NULL"]])
+    def test_a_word_for_a_gap_that_was_loaded_as_null(self, database, words, keys):
+        """As R writes a table. The numbers need that word to be NULL, and it holds for them all."""
+        rng = np.random.default_rng(0)
+        codes = rng.integers(0, 3, (300, 2))
+        X = pd.DataFrame({"vip": np.array(words)[codes[:, 0]]})
+        X["plan"] = np.array(["basic", "pro", words[2]])[codes[:, 1]]
+        model = fitted(X, draw(rng, 1.5 * codes.sum(axis=1) - 3), **keys)
+        answers = words[:2] if database.is_sqlite else [True, False]
+        new = pd.DataFrame({"vip": [*answers, None], "plan": ["pro", None, "basic"]})
+        database.store(new, {"vip": "BOOLEAN"})
+        expected = model.predict_proba({"vip": words, "plan": ["pro", words[2], "basic"]})
+        np.testing.assert_allclose(database.probabilities(model), expected, rtol=0, atol=1e-9)
+
+    @pytest.mark.parametrize("kind", ["DOUBLE PRECISION", "NUMERIC(8, 2)"])
+    def test_levels_that_lose_their_zeros_in_a_numeric_column(self, database, kind):
+        rng, levels = np.random.default_rng(0), ["0.50", "1.25", "02134", "7", "007"]
+        codes = rng.integers(0, 5, 300)
+        X = pd.DataFrame({"code": np.array(levels)[codes]})
+        model = fitted(X, draw(rng, codes - 2), map="polynomial", categorical=["code"])
+        database.store(pd.DataFrame({"code": [0.5, 1.25, 2134, 7]}), {"code": kind})
+        expected = model.predict_proba({"code": levels[:4]})
+        np.testing.assert_allclose(database.probabilities(model), expected, rtol=0, atol=1e-9)
+
+    def test_an_older_probability_is_not_read_for_the_new_one(self, database):
+        database.store(shop(1, 5)[0].assign(probability=0.5))
+        with pytest.raises(Exception, match=r"(?i)ambiguous.*probability|probability.*ambiguous"):
+            database.probabilities(shop_model("raw"))
+
     @pytest.mark.slow
     def test_more_terms_and_levels_than_an_expression_may_be_deep(self, database):
         rng = np.random.default_rng(0)

@@ -42,11 +42,16 @@ def _log_odds(saved: SavedModel) -> list[sql.Part]:
     return parts
 
 
+def _refusing_a_second(table: str, added: str) -> str:
+    """Never true. Of two columns with one name, SQLite and DuckDB would silently read the old."""
+    return f"EXISTS (SELECT {added} FROM {table} AS a, (SELECT 0 AS {added}) AS b LIMIT 0)"
+
+
 def select(saved: SavedModel, table: str, added: str) -> str:
     """Every column of `table`, and the probability as the column `added`."""
     if not (table.strip() and added.strip()):
         raise InputError("the name of the table or of the new column is empty. Give one.")
-    encoder = saved.encoder
+    encoder, table, added = saved.encoder, _table(table), sql.identifier(added)
     unscored = [sql.exceeds(name, limits.MAGNITUDE) for name in encoder.numeric]
     if saved.offset:
         unscored.append(sql.is_gap(saved.offset))
@@ -54,18 +59,21 @@ def select(saved: SavedModel, table: str, added: str) -> str:
     unscored += [condition for term in encoder.terms for condition in term.sql_unscored()]
     # Unlike 1 / (1 + exp(-z)), which it equals, this cannot overflow, an error in PostgreSQL.
     logistic = f"0.5e0 + 0.5e0 * tanh(0.5e0 * (\n{sql.indented(sql.total(_log_odds(saved)))}\n))"
-    probability = sql.case(((each, "NULL") for each in dict.fromkeys(unscored)), logistic)
+    conditions = [_refusing_a_second(table, added), *dict.fromkeys(unscored)]
+    probability = sql.case(((each, "NULL") for each in conditions), logistic)
     about = [
         f"The probability that {saved.label.column} is {saved.label.positive}, "
         "or NULL for a row that cannot be scored.",
         "The sum is the log odds z, and 0.5 + 0.5 tanh(z / 2) is 1 / (1 + exp(-z)).",
+        "EXISTS fails as ambiguous if the table has this column already: export with --column.",
+        "In PostgreSQL, `SET jit = off` first: compiling a long query is slower than running it.",
     ]
     if unscored:
         about.append(f"`x <= {limits.MAGNITUDE:g}` asks whether x is a number, rather than a gap.")
     lines = [
         f"{sql.ALIAS}.*,",
         *map(sql.comment, about),
-        f"{probability} AS {sql.identifier(added)}",
+        f"{probability} AS {added}",
     ]
     body = sql.indented("\n".join(lines))
-    return sql.finished(f"SELECT\n{body}\nFROM {_table(table)} AS {sql.ALIAS}\n")
+    return sql.finished(f"SELECT\n{body}\nFROM {table} AS {sql.ALIAS}\n")

@@ -1,9 +1,10 @@
 """The pieces of SQL that terms are written in. One text serves SQLite, DuckDB and PostgreSQL."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 from logitflow import limits
@@ -19,7 +20,10 @@ _BOOLEANS = (
     {"1": "true", "0": "false"},
     {"yes": "true", "no": "false"},
     {"t": "true", "f": "false"},
+    {"y": "true", "n": "false"},
 )
+# How programs write a gap. A table is loaded with one such word for NULL, in all of its columns.
+_NULLS = ("na", "null")
 
 
 @dataclass(frozen=True)
@@ -118,6 +122,18 @@ def exceeds(name: str, limit: float) -> str:
     return f"abs(nullif({number(name)}, 'NaN')) > {real(limit)}"
 
 
+def _as_numbers(keys: Iterable[str]) -> dict[str, list[str]]:
+    """How a numeric column spells levels such as `0.50` and `02134`, unless two would merge."""
+    values = {key: Decimal(key) for key in keys if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", key)}
+    shared = Counter(values.values())
+    found = {}
+    for key, value in values.items():
+        forms = (f"{value:.{places}f}" for places in range(max(3, len(key.partition(".")[2]))))
+        exact = (form for form in forms if Decimal(form) == value)
+        found[key] = [form for form in exact if shared[value] == 1 or level_key(form) == key]
+    return found
+
+
 @dataclass(frozen=True)
 class Words:
     """How a category column is compared with its levels."""
@@ -127,9 +143,14 @@ class Words:
     levels: Sequence[str]  # all that the model knows of
     odd_spellings: Sequence[str] = ()  # of these in training, which `key` would not tidy
 
+    @cached_property
+    def _null(self) -> str:
+        """The level that NULL stands for: the empty one or, failing that, a word for a gap."""
+        return min((each for each in self.levels if each.lower() in ("", *_NULLS)), default="")
+
     @property
     def key(self) -> str:
-        trimmed = f"trim(coalesce(CAST({column(self.column)} AS TEXT), ''))"
+        trimmed = f"trim(coalesce(CAST({column(self.column)} AS TEXT), {text(self._null)}))"
         return trimmed if self.keep_case else f"lower({trimmed})"
 
     @cached_property
@@ -138,10 +159,10 @@ class Words:
         forms, keys = defaultdict(list), {level_key(each, self.keep_case) for each in self.levels}
         for spelling in self.odd_spellings:
             forms[level_key(spelling, self.keep_case)].append(spelling)
-        for key in filter(re.compile("-?[0-9]+").fullmatch, keys):
-            forms[key] += [f"{key}.0", f"{key}.00"]  # stored as a float or a decimal
+        for key, stored in _as_numbers(keys).items():
+            forms[key] += stored
         for pair in _BOOLEANS:
-            if keys - {""} <= pair.keys():
+            if keys - {"", self._null.lower()} <= pair.keys():
                 for key, form in pair.items():
                     forms[key].append(form)
         return forms
