@@ -67,6 +67,13 @@ def test_a_query_with_a_mistyped_level_is_refused(tmp_path):
         )
 
 
+def test_a_query_that_cannot_be_scored_is_refused(tmp_path):
+    with pytest.raises(InputError, match="query `q`: share is empty: not scored"):
+        Study(tmp_path, loans(), missing="drop", id="ref").assessment(
+            1, {"q": {"share": "", "amount": 1, "town": "a"}}
+        )
+
+
 def test_a_number_written_otherwise_than_in_training_is_refused(model, tmp_path):
     with pytest.raises(InputError, match=r"line 2, column `share`: `25%` is not written like"):
         scored_file(model, tmp_path, "share,amount,town\n25%,4500,a\n80%,7000,b\n")

@@ -49,9 +49,9 @@ def _query_probability(model: Model, name: str, point: Query) -> float:
     except InputError as error:
         raise InputError(f"the query `{name}`: {error}") from None
     if scored.having(Oddity.UNSEEN_LEVEL)[0]:  # in a config, that is a slip of the pen
-        raise InputError(f"the query `{name}`: {scored.note[0]}. Give a level that training has.")
+        raise InputError(f"the query `{name}`: {scored.notes[0]}. Give a level that training has.")
     if scored.unscored[0]:
-        raise InputError(f"the query `{name}`: {scored.note[0]}.")
+        raise InputError(f"the query `{name}`: {scored.notes[0]}.")
     return float(scored.probability[0])
 
 

@@ -101,9 +101,8 @@ class Model:
         predicted = (scores.probability >= self.threshold).astype(np.int8)
         words = np.array([self.saved.label.negative, self.saved.label.positive, None], object)
         unscored = scores.unscored
-        noted = unscored | (scores.oddities > 0)
-        notes = np.full(len(noted), None)
-        notes[noted] = scores.note[noted]
+        notes = np.full(len(unscored), None)
+        notes[scores.noted] = scores.notes
         columns = {
             "row": scores.row,
             "probability": scores.probability,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from operator import call
 from typing import Any
@@ -26,14 +26,14 @@ Watcher = Callable[[Batch, Columns, Array], None]  # sees each batch, its featur
 
 @dataclass(frozen=True)
 class Scores:
-    """An entry for each row."""
+    """An entry for each row, but for `notes`."""
 
     row: Array  # its place among the data rows, from 1
     line: Array  # its place in the file or sheet
     log_odds: Array
     probability: Array  # NaN where there is none
     oddities: Array  # the bits of `Oddity`
-    note: Array  # "" where there is nothing to say
+    notes: Array  # one for each row that is `noted`, since most have none
     id: Array | None
     explanation: Mapping[str, Array]  # the columns of `--explain`, if it was asked for
 
@@ -50,13 +50,17 @@ class Scores:
     def unscored(self) -> Array:
         return np.isnan(self.probability)
 
+    @property
+    def noted(self) -> Array:
+        return self.unscored | (self.oddities > 0)
+
     def having(self, oddities: Oddity) -> Array:
         return self.oddities & oddities.value != 0
 
     def first(self, rows: Array) -> str:
-        """The first of these rows, and its note."""
+        """The first of these noted rows, and its note."""
         at = rows.argmax()
-        return f"row {self.row[at]}: {self.note[at]}"
+        return f"row {self.row[at]}: {self.notes[np.count_nonzero(self.noted[:at])]}"
 
     @property
     def doubts(self) -> str | None:
@@ -81,17 +85,19 @@ def _far_outside(saved: SavedModel, columns: Columns) -> Iterator[Remark]:
 def _notes(
     saved: SavedModel, columns: Columns, offset: Array | None, probability: Array
 ) -> tuple[Array, Array]:
-    oddities, notes = np.zeros(len(columns), np.uint8), np.full(len(columns), "", object)
     remarks = chain(_far_outside(saved, columns), saved.encoder.remarks(columns))
     if offset is not None:
         text = f"{saved.offset} is empty: not scored"
         remarks = chain(remarks, [Remark(Oddity.GAP, np.isnan(offset), text)])
-    for remark in remarks:
-        if len(rows := np.flatnonzero(remark.rows)):
-            notes[rows[oddities[rows] > 0]] += "; "
-            notes[rows] += remark.text
-            oddities[rows] |= remark.oddity.value
-    notes[np.isnan(probability) & (oddities == 0)] = "values too large: not scored"
+    made = [remark for remark in remarks if remark.rows.any()]
+    noted = reduce(np.logical_or, (remark.rows for remark in made), np.isnan(probability))
+    oddities, notes = np.zeros(len(columns), np.uint8), np.full(np.count_nonzero(noted), "", object)
+    for remark in made:
+        rows = np.flatnonzero(remark.rows[noted])
+        notes[rows[oddities[remark.rows] > 0]] += "; "
+        notes[rows] += remark.text
+        oddities[remark.rows] |= remark.oddity.value
+    notes[oddities[noted] == 0] = "values too large: not scored"
     return oddities, notes
 
 

@@ -107,7 +107,7 @@ class NumberReader:
         if units is None and self._table.shows_percentages(name):
             self._unit(batch, name, values, np.where(np.isnan(values), "", "%"))
             return values
-        if units is None and self.units.get(name) == "":
+        if units is None and self.units.get(name, self.trained.get(name)) == "":
             return values
         units = np.full(len(values), "") if units is None else units
         return values / 100 if self._unit(batch, name, values, units) == "%" else values

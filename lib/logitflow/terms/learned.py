@@ -94,6 +94,10 @@ class Curve(Tabulated, frozen=True, tag="curve"):
         return [self.axis]
 
     @property
+    def width(self) -> int:
+        return len(self.basis)
+
+    @property
     def names(self) -> list[str]:
         return [f"curve({self.axis.column})[{at}]" for at in range(1, len(self.basis) + 1)]
 
@@ -162,6 +166,12 @@ class Effects(Tabulated, frozen=True, tag="effects"):
     def effects(self, theta: Array) -> Array:
         return np.r_[self.scale * theta, 0.0]
 
+    def log_odds(self, theta: Array, inputs: Inputs) -> Array:
+        if not self.width:
+            return np.zeros(len(inputs))
+        codes, levels = inputs.category(self.axis.column)
+        return self.effects(theta)[self.axis.positions(levels)].take(codes)
+
     @property
     def words(self) -> Sequence[Words]:
         return [Words(self.axis.column, self.axis.keep_case, self.levels)]
@@ -180,7 +190,9 @@ class Effects(Tabulated, frozen=True, tag="effects"):
         return Sparse(indicators.matrix() * self.scale)
 
     def unseen(self, inputs: Inputs) -> Array:
-        return self.axis.nodes(inputs) == len(self.levels)
+        codes, levels = inputs.category(self.axis.column)
+        is_new = self.axis.positions(levels) == len(self.levels)
+        return is_new.take(codes) if is_new.any() else np.zeros(len(codes), bool)
 
     def remarks(self, inputs: Inputs) -> Iterator[Remark]:
         action = "given the effect of a typical level"
