@@ -6,24 +6,29 @@ from helpers import ROOT, customers
 from logitflow import load_model
 from logitflow.pipeline.config import SCHEMA
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DOCS = sorted(ROOT.glob("docs/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "data/README.md", *DOCS]
 
 
-def test_the_librarys_example_runs():
-    code = re.search(
-        r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.DOTALL
-    )[1]
-    names = {}
-    exec(code, names)
-    assert [result.status for result in names["results"]] == ["converged"] * 3
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_classifiers_example_runs(tmp_path, monkeypatch):
+def test_the_librarys_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     customers().to_csv("customers.csv", index=False)
-    section = (ROOT / "docs/library.md").read_text("utf-8").partition("## Classifier")[2]
-    exec(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], {})
+    names, page = {}, (ROOT / "docs/library.md").read_text("utf-8")
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(code, names)
+    assert [result.status for result in names["results"]] == ["converged"] * 3
     assert load_model("model.json").features == ["age", "spend", "plan"]
+
+
+def test_the_readme_lists_every_page():
+    table = (ROOT / "README.md").read_text("utf-8").partition("## Manual")[2]
+    assert [page.name for page in DOCS if f"(docs/{page.name})" not in table] == []
 
 
 def test_every_config_key_is_documented():
@@ -32,11 +37,10 @@ def test_every_config_key_is_documented():
     assert [key for key in keys if f"`{key}`" not in text] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in anchors(target)

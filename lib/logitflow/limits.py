@@ -1,4 +1,4 @@
-"""The largest inputs that logitflow accepts. docs/data.md lists them."""
+"""The largest inputs that logitflow accepts. docs/limits.md lists them."""
 
 from logitflow.errors import InputError
 
