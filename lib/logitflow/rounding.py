@@ -84,20 +84,6 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-METRIC_FORMATS: dict[str, Format] = {
-    "accuracy": share,
-    "log_loss": loss,
-    "auc": score,
-    "majority_accuracy": share,
-    "balanced_accuracy": share,
-    "precision": share,
-    "recall": share,
-    "f1": score,
-    "brier": loss,
-    "average_precision": score,
-}
-
-
 def lambda_label(lam: float, among: Iterable[float] = ()) -> str:
     """As typed or, for a point of a grid, to three digits: more if another λ would look alike."""
     if float(f"{lam:.{TYPED_DIGITS}g}") == lam:

@@ -63,9 +63,9 @@ def _closing_lines(findings: Findings, threshold: float) -> Iterator[str]:
             f"{f'weighted by {weights}, ' if weights else ''}"
             f"at the threshold {rounding.threshold(threshold)}:"
         )
-        for name, (title, _) in METRICS.items():
-            value = rounding.METRIC_FORMATS[name](getattr(findings.metrics, name))
-            yield f"  {title:<22}{value:>8}"
+        for name, metric in METRICS.items():
+            value = metric.printed(getattr(findings.metrics, name))
+            yield f"  {metric.title:<22}{value:>8}"
     for change in findings.drift:
         yield f"Drift: {change}"
 

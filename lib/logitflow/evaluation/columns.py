@@ -1,17 +1,27 @@
-"""The columns of summary.csv. This module imports nothing, so the config check can use it."""
+"""The columns of summary.csv. This module loads no NumPy, so the config check can use it."""
 
-# Each metric's title, and +1 if higher is better, -1 if lower is, 0 if it describes the data.
+from typing import NamedTuple
+
+from logitflow.rounding import Format, loss, score, share
+
+
+class Metric(NamedTuple):
+    title: str
+    sign: int  # +1 if higher is better, -1 if lower is, 0 if it describes the data
+    printed: Format
+
+
 METRICS = {
-    "accuracy": ("Accuracy", 1),
-    "log_loss": ("Log loss", -1),
-    "auc": ("ROC AUC", 1),
-    "majority_accuracy": ("Guessing the majority", 0),
-    "balanced_accuracy": ("Balanced accuracy", 1),
-    "precision": ("Precision", 1),
-    "recall": ("Recall", 1),
-    "f1": ("F1", 1),
-    "brier": ("Brier score", -1),
-    "average_precision": ("Average precision", 1),
+    "accuracy": Metric("Accuracy", 1, share),
+    "log_loss": Metric("Log loss", -1, loss),
+    "auc": Metric("ROC AUC", 1, score),
+    "majority_accuracy": Metric("Guessing the majority", 0, share),
+    "balanced_accuracy": Metric("Balanced accuracy", 1, share),
+    "precision": Metric("Precision", 1, share),
+    "recall": Metric("Recall", 1, share),
+    "f1": Metric("F1", 1, score),
+    "brier": Metric("Brier score", -1, loss),
+    "average_precision": Metric("Average precision", 1, score),
 }
 SPLITS = ("train", "cv", "test")
 _HEADLINE, _OTHERS = list(METRICS)[:3], list(METRICS)[3:]
@@ -33,7 +43,7 @@ RELIABILITY = [
 _HELD_OUT = [f"{split}_{name}" for split in SPLITS[1:] for name in RELIABILITY]
 NUMBER_COLUMNS = _SCORES + _HELD_OUT
 COLUMNS = [*KEY_COLUMNS, "status", *_SCORES, "chosen", "note", *_HELD_OUT]
-# The columns that can get worse, and +1 or -1 as above.
+# The columns that can get worse, each with its sign.
 BETTER = {"cost": -1} | {
-    f"{split}_{name}": sign for split in SPLITS for name, (_, sign) in METRICS.items() if sign
+    f"{split}_{name}": each.sign for split in SPLITS for name, each in METRICS.items() if each.sign
 }

@@ -36,10 +36,10 @@ def scores(cell: Cell) -> Table:
     splits, spreads = cell.splits, (cell.validation and cell.validation.sd) or {}
 
     def shown(split: str, key: str) -> str:
-        form, spread = rounding.METRIC_FORMATS[key], spreads.get(key) if split == "cv" else None
+        form, spread = METRICS[key].printed, spreads.get(key) if split == "cv" else None
         return with_aside(form(getattr(splits[split], key)), _give_or_take(spread, form))
 
-    rows = [[title, *(shown(each, key) for each in splits)] for key, (title, _) in METRICS.items()]
+    rows = [[METRICS[key].title, *(shown(each, key) for each in splits)] for key in METRICS]
     caption = "Scores" + ", ± the folds' standard deviation" * bool(spreads)
     return Table(caption, ["Score", *(SPLIT_NAMES[split] for split in splits)], rows)
 
