@@ -4,8 +4,8 @@
 # λ is the strength of the penalty: 0 follows the data most closely, and larger values give simpler
 # models. Cross-validation chooses one. A grid can be written {from: 1e-3, to: 1e3, count: 13}.
 lambdas: [0, 1, 10, 100]
-solvers: [newton, bfgs] # two methods, which must agree
-folds: 5 # 0 turns cross-validation off
+solvers: [newton, bfgs] # two ways to find the same fit, as a check
+folds: 5 # each of 5 parts is scored by a model of the rest; 0 turns this off
 
 # data/README.md gives the sources and licences.
 datasets:
@@ -14,10 +14,10 @@ datasets:
     path: data/raw/penguin_bills.csv
     label: species
     positive: Chinstrap
-    gradient_descent: true # to compare with in convergence.png
-    queries:
+    gradient_descent: true # drawn beside the solvers in convergence.png
+    queries: # cases whose probability the report gives
       long_bill: { bill_length_mm: 45, bill_depth_mm: 18 }
-    expect:
+    expect: # the run fails unless this holds
       - { metric: train_auc, min: 0.98 }
 
   # The full table, with categories and gaps.
@@ -26,8 +26,8 @@ datasets:
     label: sex
     positive: male
     reference: { species: Adelie }
-    standardize: true
-    missing: impute
+    standardize: true # so that λ treats all numeric columns alike
+    missing: impute # keep rows with an empty number
 
   # The same rows, with curves learned from the data. The run ends by comparing the two.
   penguins_learned:
@@ -40,7 +40,7 @@ datasets:
     label: diagnosis
     positive: malignant
     standardize: true
-    test_fraction: 0.2
+    test_fraction: 0.2 # rows to keep for a final score
 
   # Generated points that need a curved boundary.
   synthetic_ring:

@@ -1,6 +1,8 @@
 # Andrew Ng's three logistic regression exercises. Run with `make course`.
+# docs/course.md goes through them, and docs/config.md explains every key.
 # The data came without a licence to pass it on, so it is downloaded and never committed.
-# The expected values are optima found in 50-digit arithmetic; they agree with the course's figures.
+# The run fails unless each line under `expect` holds. Those values are optima found in 50-digit
+# arithmetic, and they agree with the course's figures.
 
 # Each exercise has its own λ, which `choose` names. The others are there to compare with.
 lambdas: [0, 1, 10, 100]

@@ -54,10 +54,10 @@ CONFIG = """\
 # Run with: snakemake --cores 4. Then open results/report.html.
 # After an edit, only what depends on it runs again.
 
-# λ is the strength of the penalty. Cross-validation chooses one; {about_zero}.
-# These are for {linear}. The learned map has a grid of its own.
+# λ is the strength of a penalty: the larger it is, the simpler the model. The run tries each of
+# these for {linear}, and keeps the best. The learned map has values of its own.{about_zero}
 lambdas: [{zero}0.01, 0.1, 1, 10, 100, 1000]
-solvers: [newton, bfgs] # two methods that must agree
+solvers: [newton, bfgs] # two ways to find the same fit, as a check
 folds: {folds}
 threshold: {threshold}
 {exports}
@@ -77,7 +77,7 @@ datasets:
 
   # For odds ratios: a straight line for each number. The run ends by comparing the two.
   {linear}:
-    like: {name} # its keys, unless set here
+    like: {name} # starts from the keys above
     map: polynomial
     standardize: true # so that λ treats all numeric columns alike
     degree: 1 # 2 adds squares and products of the numeric columns
@@ -166,15 +166,15 @@ def _config(
     if spec.test_file:
         test = f"test_file: {{path: {as_yaml(stored[1].as_posix())}}} # for a final score"
     terms = Recipe.of(dataset.description, impute=True).learn(dataset.train).size - 1
-    folds = "5 # 0 turns cross-validation off"
+    folds = "5 # each of 5 parts is scored by a model of the rest; 0 turns this off"
     if smallest_class(dataset.train) < 2:
         folds = "0 # a class has too few rows to cross-validate"
     indented = "\n".join(f"    {line}" for line in lines)
-    zero, about_zero = "0, ", "0 gives p-values"
+    zero, about_zero = "0, ", ""
     if terms > QUICK_TERMS:
-        zero, about_zero = "", f"with {terms:,} terms, 0 is too slow"
+        zero, about_zero = "", f"\n# 0 is left out: with {terms:,} terms, it is too slow."
     exports = "exports: false # true writes CSVs with a line for each row, for every λ and solver\n"
-    threshold = "0.5 # or balanced, to catch more of a rare class"
+    threshold = "0.5 # predict positive from this probability up; balanced suits a rare class"
     if _rare_class(dataset):
         threshold = "balanced # the share of positive rows; 0.5 would seldom predict the rare class"
     name = _dataset_name(stored[0])

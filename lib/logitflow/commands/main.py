@@ -14,15 +14,15 @@ _READ_KEYS = ("delimiter", "decimal", "encoding", "header", "sheet", "skip")
 _CASE_KEYS = ("match_case", "ignore_case")  # of init alone: a model remembers
 _COLUMN_KEYS = {
     "id": "carried into the outputs, and never fitted",
-    "group": "whose rows stay in one fold, such as a patient's visits",
+    "group": "that names each row's subject, such as a patient; their rows stay together",
     "count": "with the number of observations that a row stands for",
     "weight": "of sampling weights",
     "trials": "with each row's number of trials; the label then counts successes",
     "offset": "to add to the log odds, with no coefficient",
 }
 _LIST_KEYS = {
-    "categorical": "fit as categories",
-    "features": "fit beside the others, although it looks like something else",
+    "categorical": "fit as a category, although it holds numbers",
+    "features": "fit, although it looks like an id or a weight",
     "exclude": "leave out",
 }
 
@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help='"." or ","')
     group.add_argument("--encoding", help="such as utf-8, cp1252 or gb18030")
     group.add_argument(
-        "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
+        "--header", action=argparse.BooleanOptionalAction, help="whether the table has column names"
     )
     group.add_argument("--sheet", help="the sheet of a workbook")
     group.add_argument("--skip", type=_line_count, metavar="N", help="lines above the table")
@@ -73,8 +73,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"logitflow {logitflow.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     data_help = "a CSV, TSV, text, gzip, Parquet, Excel, ods, Stata or SAS file"
+    model_help = "a trained model, such as results/NAME/best/model.json"
 
-    about = "write a project in which `snakemake --cores 4` works"
+    about = "start a project that fits models to DATA; run it with `snakemake --cores 4`"
     init = commands.add_parser("init", parents=[reading], help=about, description=about)
     init.add_argument("data", type=Path, metavar="DATA", help=data_help)
     init.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
@@ -84,7 +85,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="VALUE",
         help="the label whose probability you want; or several, such as '[2, 3]', against the rest",
     )
-    init.add_argument("--test", type=Path, metavar="FILE", help="rows to keep for a final score")
+    init.add_argument(
+        "--test", type=Path, metavar="FILE", help="further rows, never fitted, for a final score"
+    )
     for key, what in _COLUMN_KEYS.items():
         init.add_argument(f"--{key}", metavar="COLUMN", help=f"a column {what}")
     for key, what in (
@@ -110,10 +113,14 @@ def _parser() -> argparse.ArgumentParser:
 
     about = "score each row of DATA with a model"
     predict = commands.add_parser("predict", parents=[reading], help=about, description=about)
-    predict.add_argument("model", type=Path, metavar="MODEL.json")
+    predict.add_argument("model", type=Path, metavar="MODEL.json", help=model_help)
     predict.add_argument("data", type=Path, metavar="DATA", help=data_help)
     predict.add_argument(
-        "-o", "--output", type=Path, metavar="OUT.csv", help="default: standard output"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="OUT.csv",
+        help="where the scores go (default: standard output)",
     )
     predict.add_argument(
         "--threshold",
@@ -124,12 +131,12 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--explain",
         action="store_true",
-        help="add each row's largest contributions, which with the rest add up to its log odds",
+        help="add the columns that raise or lower each row's score most, and by how much",
     )
 
     about = "write a model as a query that scores the rows of a table in a database"
     export = commands.add_parser("export", help=about, description=about)
-    export.add_argument("model", type=Path, metavar="MODEL.json")
+    export.add_argument("model", type=Path, metavar="MODEL.json", help=model_help)
     export.add_argument(
         "--sql",
         action="store_true",
