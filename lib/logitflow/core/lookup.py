@@ -9,10 +9,11 @@ COLUMNS_PER_ENTRY = 4  # a look-up costs a pass about as much as so many dense c
 
 def look_up(table: Array, codes: Array, fractions: Array | None) -> Array:
     """`table[code]`, or a fraction of the way from there to `table[code + 1]`."""
+    codes = codes.astype(np.intp, copy=False)  # once, where each `take` would do it again
     found = table.take(codes, axis=0)
     if fractions is not None:
         rises = np.diff(table, axis=0, append=table[-1:]).take(codes, axis=0)
-        found += (rises.T * fractions).T
+        found += np.multiply(rises.T, fractions, out=rises.T).T
     return found
 
 

@@ -78,8 +78,13 @@ def _far_outside(saved: SavedModel, columns: Columns) -> Iterator[Remark]:
     ranges = zip(saved.encoder.numeric, columns.numbers.T, saved.ranges, strict=True)
     for name, values, (low, high) in ranges:
         reach = FAR * (high - low or np.inf)
-        text = f"{name} is far outside the training range, {low:.6g} to {high:.6g}"
-        yield Remark(Oddity.FAR_OUTSIDE, (values < low - reach) | (values > high + reach), text)
+        least, most = low - reach, high + reach
+        if (
+            np.fmin.reduce(values, initial=low) < least
+            or np.fmax.reduce(values, initial=high) > most
+        ):
+            text = f"{name} is far outside the training range, {low:.6g} to {high:.6g}"
+            yield Remark(Oddity.FAR_OUTSIDE, (values < least) | (values > most), text)
 
 
 def _notes(

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,6 +49,7 @@ def is_number(cell: str) -> bool:
     return _ANY_NUMBER.match(cell if cell.isascii() else cell.translate(_NARROW)) is not None
 
 
+@lru_cache(4096)  # each batch brings the same spellings
 def level_key(text: str, keep_case: bool = False) -> str:
     """The same for all spellings of one category or label: ` Yes` and `yes`; `1` and `1.0e+00`."""
     key = " ".join(unicodedata.normalize("NFC", text).split()).replace("−", "-")

@@ -93,7 +93,7 @@ class Parsed(Cells):
 
     def coded(self) -> tuple[Array, list[str]]:
         # The first rows usually hold every spelling, and looking for more is the slow part.
-        spellings = self._written[:500].unique(maintain_order=True)
+        spellings = self._written[:5000].unique(maintain_order=True)
         codes = self._written.cast(pl.Enum(spellings), strict=False)
         if codes.has_nulls():
             spellings = self._written.unique(maintain_order=True)

@@ -80,8 +80,8 @@ class Knots(Record, frozen=True, tag_field="kind", tag="knots", dict=True):
 def _passed(values: Array, cuts: Array, for_gaps: int) -> Array:
     """How many of the cuts each value is above. For so few, this beats a binary search."""
     nodes = np.isnan(values).view(np.uint8) * np.uint8(for_gaps)
-    for cut in cuts.tolist():
-        nodes += (values > cut).view(np.uint8)
+    for at in range(0, len(cuts), 8):  # in few calls, since threads queue between them
+        nodes += (values > cuts[at : at + 8, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)
     return nodes
 
 

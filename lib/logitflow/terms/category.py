@@ -37,7 +37,7 @@ def level_column(column: str, inputs: Inputs) -> Array:
 def unseen_remark(column: str, inputs: Inputs, rows: Array, action: str = AVERAGE) -> Remark:
     codes, levels = inputs.category(column)
     texts = np.empty(len(levels), object)
-    for code in np.unique(codes[rows]).tolist():
+    for code in np.flatnonzero(np.bincount(codes[rows])).tolist():
         found = f"`{shorten(levels[code])}`" if levels[code] else "empty"
         texts[code] = f"{column} is {found}, unseen in training: {action}"
     return Remark(Oddity.UNSEEN_LEVEL, rows, texts[codes[rows]])
