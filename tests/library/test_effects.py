@@ -368,6 +368,17 @@ def test_shortcuts_for_large_tables_are_taken_only_within_one_percent(
         assert find_effects(study.recipe, study.rows, choice).table == quick
 
 
+def test_firths_costly_refits_stop_early_but_close(tmp_path, monkeypatch):
+    frame = patients(100).assign(rare=lambda table: table.y * (table.index < 12))
+    exact, _ = effects(tmp_path, frame)
+    monkeypatch.setattr(ratios, "COSTLY", 0)
+    quick, _ = effects(tmp_path, frame)
+    widths = column(exact, "high") - column(exact, "low")
+    for field in ("low", "high"):
+        assert 0 < max(abs(column(quick, field) - column(exact, field)) / widths) < 0.003
+    np.testing.assert_allclose(column(quick, "p_value"), column(exact, "p_value"), rtol=0.01)
+
+
 def test_firths_budget_goes_to_the_numbers_before_the_levels(tmp_path, monkeypatch):
     monkeypatch.setattr(ratios, "FIRTH_WORK", 4 * 5 * (300 * 5 + 5**2))
     table, rows = effects(tmp_path, patients(), "firth")

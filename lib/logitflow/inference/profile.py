@@ -123,7 +123,7 @@ class Profiler:
             inside, outside = (refit.phi, outside) if reached < Z95 else (inside, distance)
             near = float(axis @ inside)
             wanted = distance + (Z95 - reached) * reached / slope if slope > 0 else math.inf
-            if abs(wanted / distance - 1) < CLOSE:
+            if abs(wanted / distance - 1) < max(CLOSE, math.sqrt(tolerance) / 2):
                 return refit._replace(phi=refit.phi * (wanted / distance))
             if near > outside * (1 - CLOSE / 10):
                 return refit

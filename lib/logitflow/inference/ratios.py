@@ -18,6 +18,8 @@ from logitflow.inference.wald import Z95
 LARGE = 1_000_000  # rows x terms, from which a shortcut may be taken where it is shown to be close
 CLOSE = 0.005  # half of the 1% that is promised, since the measures of closeness are series
 LARGE_TOLERANCE = 1e-4
+COSTLY = 2e8  # rows x terms³, from which Firth's refits estimate their last step, not take it
+COSTLY_TOLERANCE = 3e-3
 FIRTH_WORK = 3e10  # the work of a Hessian, times the terms whose refits have the exact penalty
 VALLEY_WORK = 3e4  # rows x terms², up to which other valleys of Firth's loss are searched
 STRETCHES = 0.5, 1, 2, 3, 6, 12  # the multiples of θ̂ that those searches add to a refit
@@ -78,7 +80,8 @@ def by_ratios(fit: Maximum, tests: Sequence[Array], sizes: Array, firth: Firth |
     asked += [Question((at,), side) for at in profiled for side in (-1, 1)]
     refits = profiler.answer(dict.fromkeys(asked))
     if firth:
-        exact = Profiler(firth, theta, root, profiler.tolerance)
+        is_costly = len(design) * size**3 > COSTLY
+        exact = Profiler(firth, theta, root, COSTLY_TOLERANCE if is_costly else profiler.tolerance)
         due = [x for x in asked if len(x.positions) > 1 or needs_exact[x.positions[0]]]
         refits |= exact.answer({each: refits[each].phi for each in due})
         if firth.is_separated and len(design) * size**2 <= VALLEY_WORK:
