@@ -8,6 +8,7 @@ from difflib import get_close_matches
 
 # Safe as a folder in results/, and in the commands that Snakemake builds for its jobs.
 DATASET_NAME = r"\w(?:[\w .-]{0,58}[\w-])?"
+EMPTY = "(empty)"  # a gap, wherever it is shown as a level or a value
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

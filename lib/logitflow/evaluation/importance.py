@@ -12,6 +12,7 @@ from logitflow.core.objective import loss_and_miss
 from logitflow.core.sampling import evenly_drawn
 from logitflow.data.columns import Columns
 from logitflow.data.observations import Observations
+from logitflow.names import EMPTY
 from logitflow.runtime import tick
 from logitflow.terms.base import Inputs
 from logitflow.terms.effects import effects_of
@@ -129,7 +130,7 @@ def _direction(along: float, against: float) -> Direction:
 def _highest_level(changes: Array, shares: Array, levels: list[str]) -> str | None:
     if not len(common := np.flatnonzero(shares >= COMMON_LEVEL)):
         return None
-    return levels[common[(changes[common] / shares[common]).argmax()]] or "(empty)"
+    return levels[common[(changes[common] / shares[common]).argmax()]] or EMPTY
 
 
 def rank_columns(holdouts: list[Holdout], seed: int) -> list[Importance]:

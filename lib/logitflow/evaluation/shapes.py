@@ -26,12 +26,12 @@ from logitflow.evaluation.uncertainty import Uncertainty
 from logitflow.inference.wald import Z95
 from logitflow.models.model import Model
 from logitflow.models.training import objective_of
+from logitflow.names import EMPTY
 from logitflow.runtime import tick
 from logitflow.terms.base import DenseTerm, Inputs
 from logitflow.terms.effects import Effect, effects_of
 from logitflow.terms.encoder import Encoder
 
-EMPTY = "(empty)"
 CURVE_STEPS = 96  # evenly over most of a number's range, and half as many again by rank
 PAIR_STEPS = 12  # on each side of a pair
 TAIL = 0.01

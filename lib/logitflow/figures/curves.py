@@ -11,11 +11,11 @@ from matplotlib.ticker import MaxNLocator
 
 from logitflow.core.arrays import Array
 from logitflow.evaluation.results import spread_evenly
-from logitflow.evaluation.shapes import EMPTY, TAIL, Shape, Shapes, Side, Value
+from logitflow.evaluation.shapes import TAIL, Shape, Shapes, Side, Value
 from logitflow.figures.labels import fitted, fitted_apart
 from logitflow.figures.points import padded
 from logitflow.figures.sheet import GREY, NEGATIVE, POSITIVE, Sheet, sheet
-from logitflow.names import counted
+from logitflow.names import EMPTY, counted
 from logitflow.rounding import lambda_label
 
 MOST_CURVES, MOST_PAIRS, MOST_LEVELS = 12, 6, 10  # curves.csv has the others

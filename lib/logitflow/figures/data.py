@@ -13,7 +13,7 @@ from logitflow.data.screening import SAMPLE
 from logitflow.figures.labels import fitted, fitted_apart
 from logitflow.figures.points import Points
 from logitflow.figures.sheet import GREY, POSITIVE, Sheet, sheet
-from logitflow.names import counted
+from logitflow.names import EMPTY, counted
 from logitflow.rounding import count, share
 
 MOST_BARS = 12
@@ -57,14 +57,14 @@ def _as_levels(feature: Feature, points: Points, rows: Observations) -> _Levels 
     """A category; or a number with so few values that its points would hide each other."""
     if isinstance(feature, CategoryFeature):
         at = points.categorical.index(feature)
-        names = [level or "(empty)" for level in rows.columns.levels[at]]
+        names = [level or EMPTY for level in rows.columns.levels[at]]
         return _Levels(feature.name, names, rows.columns.codes[:, at])
     at = points.numeric.index(feature)
     drawn = points.rows.columns.numbers[:, at]
     if len(np.unique(drawn)) > min(MOST_BARS, len(drawn) // 10):
         return None
     values, codes = np.unique(rows.columns.numbers[:, at], return_inverse=True)
-    names = ["(empty)" if np.isnan(each) else f"{each:.8g}" for each in values]
+    names = [EMPTY if np.isnan(each) else f"{each:.8g}" for each in values]
     return _Levels(feature.name, names, codes)
 
 

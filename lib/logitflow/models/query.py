@@ -34,9 +34,9 @@ def _log_odds(saved: SavedModel) -> list[sql.Part]:
         for name, words in encoder.vocabulary.items()
     }
     parts = [sql.Part("intercept", sql.double(sql.real(saved.theta[0])))]
-    for term, first in zip(encoder.terms, encoder.firsts, strict=False):
+    for term, span in encoder.placed:
         if term.width or term.categorical:
-            parts += term.sql(saved.theta[first : first + term.width], vocabulary)
+            parts += term.sql(saved.theta[span], vocabulary)
     if saved.offset:
         parts.append(sql.Part("offset", sql.number(saved.offset)))
     return parts

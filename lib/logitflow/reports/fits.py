@@ -6,6 +6,7 @@ from heapq import nlargest
 from logitflow import rounding
 from logitflow.evaluation.columns import METRICS
 from logitflow.evaluation.results import Cell, Sweep
+from logitflow.names import EMPTY
 from logitflow.reports.findings import SPLIT_NAMES, Counts, featured, lambda_in
 from logitflow.reports.markup import Table, captioned, link, with_aside
 
@@ -91,7 +92,7 @@ def queries(sweep: Sweep, cell: Cell) -> Table:
     def inputs(name: str) -> str:
         given = fit.query_inputs[name].items()
         return ", ".join(
-            f"{key}\xa0=\xa0{'(empty)' if value is None else value}" for key, value in given
+            f"{key}\xa0=\xa0{EMPTY if value is None else value}" for key, value in given
         )
 
     rows = [

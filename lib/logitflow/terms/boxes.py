@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from logitflow.core.arrays import Array
+from logitflow.names import EMPTY
 from logitflow.records import Record
 from logitflow.terms.axes import Finite, Levels
 from logitflow.terms.base import Inputs
@@ -63,7 +64,7 @@ class Among(Record, frozen=True, tag_field="kind", tag="among"):
         return vocabulary[self.column].among(self.axis.levels)
 
     def __str__(self) -> str:
-        levels = " or ".join(level or "(empty)" for level in self.axis.levels)
+        levels = " or ".join(level or EMPTY for level in self.axis.levels)
         return f"{self.column} is {'' if self.holds else 'not '}{levels}"
 
 

@@ -11,8 +11,9 @@ from msgspec import Meta
 from logitflow.core.arrays import Array
 from logitflow.data.columns import tells_case
 from logitflow.errors import InputError
-from logitflow.names import listing, shorten
+from logitflow.names import EMPTY, listing, shorten
 from logitflow.tables.cells import level_key
+from logitflow.terms.axes import Levels
 from logitflow.terms.base import Combination, Inputs, Oddity, Remark, Shared, Term
 from logitflow.terms.meaning import Meaning
 from logitflow.terms.sql import Part, Vocabulary, Words, real
@@ -26,7 +27,7 @@ AVERAGE = "given the column's average effect"
 
 
 def level_name(column: str, level: str) -> str:
-    return f"{column}={level or '(empty)'}"
+    return f"{column}={level or EMPTY}"
 
 
 def level_column(column: str, inputs: Inputs) -> Array:
@@ -54,8 +55,7 @@ class Category(Term, frozen=True, tag="category"):
     keep_case: bool  # `Aa` and `AA` are different levels
 
     def __post_init__(self) -> None:
-        if len(self._by_spelling) <= len(self.levels):
-            raise ValueError(f"`{self.column}` has a level twice")
+        _ = self._axis  # which refuses a level that is there twice
         if self.shares is not None and not (
             len(self.shares) == len(self.levels) + 1 and math.isclose(math.fsum(self.shares), 1)
         ):
@@ -77,26 +77,20 @@ class Category(Term, frozen=True, tag="category"):
         return level_name(self.column, level)
 
     def meanings(self) -> list[Meaning]:
-        name, reference = self.column, self.reference or "(empty)"
+        name, reference = self.column, self.reference or EMPTY
         return [
-            Meaning(name, name, frozenset([name]), level or "(empty)", reference)
+            Meaning(name, name, frozenset([name]), level or EMPTY, reference)
             for level in self.levels
         ]
 
     @cached_property
-    def _by_spelling(self) -> dict[str, int]:
-        return {level: at for at, level in enumerate([self.reference, *self.levels])}
-
-    @cached_property
-    def _by_key(self) -> dict[str, int]:
-        return {level_key(level, self.keep_case): at for level, at in self._by_spelling.items()}
+    def _axis(self) -> Levels:
+        return Levels(self.column, [self.reference, *self.levels], self.keep_case)
 
     def positions(self, levels: Sequence[str]) -> Array:
         """For each of a file's levels: 0 for the reference, 1, 2, … for the others, or UNSEEN."""
-        found = np.array([self._by_spelling.get(level, UNSEEN) for level in levels], int)
-        for at in np.flatnonzero(found == UNSEEN).tolist():
-            found[at] = self._by_key.get(level_key(levels[at], self.keep_case), UNSEEN)
-        return found
+        nodes = self._axis.positions(levels).astype(int)
+        return np.where(nodes > self.width, UNSEEN, nodes)
 
     def positions_of_rows(self, inputs: Inputs) -> Array:
         codes, levels = inputs.category(self.column)

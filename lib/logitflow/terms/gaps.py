@@ -6,6 +6,7 @@ import numpy as np
 
 from logitflow.core.arrays import Array
 from logitflow.data.observations import Observations
+from logitflow.names import EMPTY
 from logitflow.terms.base import Combination, DenseTerm, Inputs, Shared
 from logitflow.terms.meaning import Meaning
 from logitflow.terms.numbers import Number
@@ -23,11 +24,11 @@ class Gaps(DenseTerm, frozen=True, tag="gaps"):
 
     @property
     def names(self) -> list[str]:
-        return [f"{name}=(empty)" for name in self.columns]
+        return [f"{name}={EMPTY}" for name in self.columns]
 
     def meanings(self) -> list[Meaning]:
         return [
-            Meaning(column, name, frozenset([name]), "(empty)", "(filled)")
+            Meaning(column, name, frozenset([name]), EMPTY, "(filled)")
             for column, name in zip(self.columns, self.names, strict=True)
         ]
 

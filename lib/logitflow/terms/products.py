@@ -13,6 +13,7 @@ from msgspec import Meta
 from logitflow import limits
 from logitflow.core.arrays import Array
 from logitflow.formula.factors import term_name
+from logitflow.names import EMPTY
 from logitflow.terms.base import DenseTerm, Inputs, Oddity, Remark, Term
 from logitflow.terms.category import MOST_EXPORTED, UNSEEN, Category, level_column
 from logitflow.terms.meaning import Meaning
@@ -48,9 +49,7 @@ def _meanings(factors: Sequence[Variable | Indicators]) -> list[Meaning]:
             level if each.all_levels else each.category.reference
             for each, level in zip(indicators, levels, strict=True)
         ]
-        level, reference = (
-            ":".join(part or "(empty)" for part in each) for each in (levels, against)
-        )
+        level, reference = (":".join(part or EMPTY for part in each) for each in (levels, against))
         return replace(
             shared, level=level or None, reference=None if against == levels else reference
         )
