@@ -41,7 +41,7 @@ def find_groups(
 ) -> tuple[Array | None, list[str]]:
     """`subjects` has the codes of each column that names them, the most important first."""
     groupings = {f"with the same `{name}`": as_groups(codes) for name, codes in subjects.items()}
-    same = twins(rows) if rows.count is None and has_copies(rows) else None  # counts: batches.py
+    same = twins(rows) if rows.count is None and has_copies(rows) else None  # see whole_rows.py
     if same is not None:
         groupings["that are copies"] = same
     groups, notes = None, []

@@ -17,6 +17,11 @@ def scaled_weights(counts: Array | None, weight: Array) -> Array:
     return weights * (observations / (weights.sum() or 1.0))
 
 
+def effective_size(weights: Array, counts: Array | float = 1.0) -> float:
+    """Kish's (Σw)² / Σw². Each weight is that of `counts` observations together."""
+    return float(weights.sum() ** 2 / (np.square(weights) / counts).sum())
+
+
 @dataclass(frozen=True)
 class Observations:
     row: Array  # the position among the file's data rows, from 1. With `trials`, two may share it

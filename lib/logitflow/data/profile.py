@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta
 
 from logitflow.core.arrays import Array
-from logitflow.data.observations import Observations
+from logitflow.data.observations import Observations, effective_size
 from logitflow.records import Record
 
 FEWEST = 30  # rows; fewer are no distribution
@@ -84,27 +84,21 @@ def _level_spread(codes: Array, levels: list[str], units: Array, weights: Array)
     return LevelSpread({levels[at]: each for at, each in zip(common, shares, strict=True)}, unseen)
 
 
-def _effective(weights: Array, counts: Array | float = 1.0) -> float:
-    """Kish's effective sample size. Each weight is that of `counts` observations together."""
-    return float(weights.sum() ** 2 / (np.square(weights) / counts).sum())
-
-
 def profile_of(rows: Observations, by_trials: bool, complete: bool) -> Profile | None:
     """Counts and sampling weights count, but trials do not: new rows need not have them."""
     if by_trials:
         rows = replace(rows[np.unique(rows.row, return_index=True)[1]], count=None)
     if len(rows) < FEWEST:
         return None
-    weights = rows.weights()
-    weights = np.ones(len(rows)) if weights is None else weights
-    size = whole = _effective(weights, 1.0 if rows.count is None else rows.count)
+    weights = rows.row_weights()
+    size = whole = effective_size(weights, 1.0 if rows.count is None else rows.count)
     if rows.group is not None:
-        size = min(size, _effective(np.bincount(rows.group, weights)))
+        size = min(size, effective_size(np.bincount(rows.group, weights)))
     independence = float(f"{size / whole:.3g}")
     if len(rows) > SAMPLE:
         chosen = np.sort(np.random.default_rng(0).choice(len(rows), SAMPLE, replace=False))
         rows, weights = rows[chosen], weights[chosen]
-        size = min(size, _effective(weights))
+        size = min(size, effective_size(weights))
     units = np.arange(len(rows)) if rows.group is None else rows.group
     categories = zip(rows.columns.codes.T, rows.columns.levels, strict=True)
     return Profile(

@@ -18,7 +18,7 @@ from scipy.special import chdtrc, fdtrc
 from logitflow.core.arrays import BLOCK_CELLS, Array
 from logitflow.core.design import Design
 from logitflow.core.gram import gram_root
-from logitflow.data.observations import Observations
+from logitflow.data.observations import Observations, effective_size
 from logitflow.inference.findings import Findings
 from logitflow.inference.likelihood import leverages
 from logitflow.inference.maximum import INVOLVED, Maximum
@@ -69,7 +69,7 @@ class Units:
             if groups < PER_TERM_OF_GROUPS * len(fit.theta):  # or else it cannot matter
                 terms_of_groups = round(_rank_between(fit, rows.group)) - 1
         if rows.weight is not None:
-            effective_rows = float(weights.sum() ** 2 / (weights**2 / _counts(rows)).sum())
+            effective_rows = effective_size(weights, _counts(rows))
         return cls(groups, effective_rows, len(fit.theta) - 1, terms_of_groups)
 
     @property
