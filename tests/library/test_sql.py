@@ -30,7 +30,7 @@ def test_the_cases_hold_every_kind_of_learned_term():
     terms = shop_model("learned").encoder.terms
     boxes = [box for term in terms if isinstance(term, Boxes) for box in term.boxes]
     kinds = {type(each).__name__ for each in terms + [c for box in boxes for c in box.conditions]}
-    assert kinds == {"Curve", "Effects", "Pair", "Boxes", "Above", "Empty", "Among"}
+    assert kinds == {"Curve", "LevelEffects", "Pair", "Boxes", "Above", "Empty", "Among"}
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0")), st.floats(-1e150, 1e150))

@@ -17,7 +17,7 @@ from logitflow.commands.progress import reading_bar
 from logitflow.core.arrays import Array
 from logitflow.errors import InputError
 from logitflow.evaluation.columns import METRICS
-from logitflow.evaluation.monitor import Findings, Monitor
+from logitflow.evaluation.monitor import Monitor, Observed
 from logitflow.models.model import load_model
 from logitflow.models.new_rows import Scores
 from logitflow.names import counted, listing, printable
@@ -53,7 +53,7 @@ def _destination(path: Path | None) -> Iterator[IO[bytes]]:
         draft.replace(path)
 
 
-def _closing_lines(findings: Findings, threshold: float) -> Iterator[str]:
+def _closing_lines(findings: Observed, threshold: float) -> Iterator[str]:
     if findings.fault:
         yield f"Warning: no metrics, because {findings.fault}"
     if findings.metrics:

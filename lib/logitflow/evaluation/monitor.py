@@ -18,7 +18,7 @@ from logitflow.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Findings:
+class Observed:
     drift: list[Change]
     metrics: Metrics | None
     rows: int  # those with a label and a probability
@@ -73,8 +73,8 @@ class Monitor:
         self._rows += int(np.count_nonzero((positives + negatives) * weights))
         self._running.add(log_odds, positives * weights, negatives * weights)
 
-    def findings(self) -> Findings:
-        return Findings(
+    def findings(self) -> Observed:
+        return Observed(
             self._drift.findings() if self._drift else [],
             None if self._fault else self._running.metrics(),
             self._rows,

@@ -17,12 +17,12 @@ from logitflow.terms.base import DenseTerm, Inputs, Remark
 from logitflow.terms.boxes import Boxes
 from logitflow.terms.category import Category
 from logitflow.terms.gaps import Gaps
-from logitflow.terms.learned import Curve, Effects, Pair
+from logitflow.terms.learned import Curve, LevelEffects, Pair
 from logitflow.terms.powers import Powers
 from logitflow.terms.products import Interaction, Product
 from logitflow.terms.sql import Vocabulary
 
-AnyTerm = Powers | Gaps | Category | Curve | Effects | Pair | Boxes | Product | Interaction
+AnyTerm = Powers | Gaps | Category | Curve | LevelEffects | Pair | Boxes | Product | Interaction
 
 
 class Encoder(Record, frozen=True, dict=True):

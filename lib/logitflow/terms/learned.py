@@ -137,7 +137,7 @@ class Curve(Tabulated, frozen=True, tag="curve"):
         yield Remark(Oddity.GAP, gaps, f"{self.axis.column} is empty: {action}")
 
 
-class Effects(Tabulated, frozen=True, tag="effects"):
+class LevelEffects(Tabulated, frozen=True, tag="effects"):
     """An effect for every level. All are shrunk towards 0, which is what an unseen level gets."""
 
     axis: Levels

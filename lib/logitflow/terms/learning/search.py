@@ -12,7 +12,7 @@ from logitflow.terms.axes import Knots, Levels
 from logitflow.terms.base import Inputs
 from logitflow.terms.boxes import MOST_BOXES, Box, Boxes
 from logitflow.terms.encoder import AnyTerm
-from logitflow.terms.learned import MOST_TABULATED, Curve, Effects, Pair, Side
+from logitflow.terms.learned import MOST_TABULATED, Curve, LevelEffects, Pair, Side
 from logitflow.terms.learning import smooth
 from logitflow.terms.learning.box_paths import find_boxes
 from logitflow.terms.learning.evidence import WORTHWHILE, Crowd, Evidence, Kind, Part
@@ -140,7 +140,7 @@ def _own_terms(
             terms.append(Curve(feature.axis, basis, bool(feature.mass[-1])))
         else:
             variance = own[at,][0].variance if own[at,] else crowd_variances.get(at, 0.0)
-            terms.append(Effects(levels[feature.name], variance**0.5))
+            terms.append(LevelEffects(levels[feature.name], variance**0.5))
     return terms
 
 
