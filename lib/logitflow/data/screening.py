@@ -75,7 +75,10 @@ def describe_features(
         )
         if gaps:
             is_flag = variety_of(values[~np.isnan(values)]) == "two_values"
-            filled = "filled with the training rows' mean, or in the learned map given an effect"
+            filled = (
+                "filled with the training rows' mean. A learned map fills nothing, and gives gaps "
+                "an effect of their own"
+            )
             fate = "taken as a third value" if is_flag else filled
             notes.append(f"`{name}` has {counted(gaps, 'gap')}, {fate}.")
     for name, codes, levels in zip(
