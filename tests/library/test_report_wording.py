@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from logitflow.explaining.importance import Importance, Ranking
 from msgspec.structs import replace as changed
 
 from helpers import points
 from logitflow.evaluation.held_out import Scored
-from logitflow.evaluation.importance import Importance, Ranking
 from logitflow.evaluation.records import Confusion, Selection
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.evaluation.thresholds import cuts, round_thresholds

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from logitflow.checks.sweep import check_sweep
 from scipy.special import expit
 
 from helpers import points, sample
 from logitflow import fit, fit_path, map_features
 from logitflow.core.objective import Objective
 from logitflow.evaluation.assessment import assess
-from logitflow.evaluation.checks import check_sweep
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.models.training import train
 from logitflow.solvers import fitting

@@ -2,11 +2,11 @@
 
 import pandas as pd
 import pytest
+from logitflow.checks.baseline import Baseline, compare
 from msgspec.structs import replace
 
 from helpers import points
 from logitflow.errors import InputError
-from logitflow.evaluation.baseline import Baseline, compare
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.pipeline.config import load_config
 from logitflow.tables.writing import write_table

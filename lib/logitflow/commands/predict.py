@@ -16,8 +16,8 @@ from logitflow import rounding
 from logitflow.commands.progress import reading_bar
 from logitflow.core.arrays import Array
 from logitflow.errors import InputError
-from logitflow.evaluation.columns import METRICS
 from logitflow.evaluation.monitor import Monitor, Observed
+from logitflow.evaluation.summary_columns import METRICS
 from logitflow.models.model import load_model
 from logitflow.models.new_rows import Scores
 from logitflow.names import counted, listing, printable

@@ -1,1 +1,1 @@
-"""How good a model is, which λ to choose, and whether the results pass their checks."""
+"""How good a model is, and which λ to choose."""

@@ -12,12 +12,12 @@ from logitflow.core.sigmoid import sigmoid
 from logitflow.data.observations import Observations
 from logitflow.errors import InputError
 from logitflow.evaluation.coefficients import is_learned, term_notes, units
-from logitflow.evaluation.effect_sizes import effect_sizes
 from logitflow.evaluation.held_out import on_test_rows
-from logitflow.evaluation.inference import infer
 from logitflow.evaluation.metrics import Predictions
 from logitflow.evaluation.records import Assessment, Origin
 from logitflow.evaluation.reliability import reliability
+from logitflow.evaluation.standard_errors import infer
+from logitflow.explaining.effect_sizes import effect_sizes
 from logitflow.models.model import Model
 from logitflow.models.training import objective_of
 from logitflow.names import counted, fold_case, listing, suggestion

@@ -12,11 +12,11 @@ from logitflow.core.arrays import Array
 from logitflow.core.design import Design
 from logitflow.core.prediction import scores
 from logitflow.data.observations import Observations
-from logitflow.evaluation.columns import METRICS
 from logitflow.evaluation.folds import FoldFits, FoldPlan, without
 from logitflow.evaluation.held_out import by_fold
 from logitflow.evaluation.records import FoldScores, Validation
 from logitflow.evaluation.reliability import reliability
+from logitflow.evaluation.summary_columns import METRICS
 from logitflow.models.model import Model
 from logitflow.models.training import ModelSpec, objective_of, train
 from logitflow.names import listing

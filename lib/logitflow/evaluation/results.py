@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from logitflow.data.description import Description
-from logitflow.evaluation.columns import COLUMNS, METRICS
 from logitflow.evaluation.records import Assessment, Metrics, Reliability, Selection, Validation
+from logitflow.evaluation.summary_columns import COLUMNS, METRICS
 from logitflow.names import lambda_name
 from logitflow.solvers.result import Status
 

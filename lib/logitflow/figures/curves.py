@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from logitflow.core.arrays import Array
 from logitflow.evaluation.results import spread_evenly
-from logitflow.evaluation.shapes import TAIL, Shape, Shapes, Side, Value
+from logitflow.explaining.shapes import TAIL, Shape, Shapes, Side, Value
 from logitflow.figures.labels import fitted, fitted_apart
 from logitflow.figures.points import padded
 from logitflow.figures.sheet import GREY, NEGATIVE, POSITIVE, Sheet, sheet

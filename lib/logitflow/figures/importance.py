@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.patches import Patch
 
 from logitflow.data.description import Description
-from logitflow.evaluation.importance import Importance, Ranking
+from logitflow.explaining.importance import Importance, Ranking
 from logitflow.figures.labels import fitted_apart
 from logitflow.figures.sheet import GREY, INK, NEGATIVE, POSITIVE, sheet
 from logitflow.rounding import lambda_label

@@ -9,7 +9,7 @@ from logitflow.data.columns import Columns
 from logitflow.models.saved import SavedModel
 from logitflow.runtime import parallel_map, slices
 from logitflow.terms.base import Inputs
-from logitflow.terms.effects import Effect, effects_of
+from logitflow.terms.decomposition import Effect, effects_of
 
 LARGEST = 3  # contributions that are named for each row
 

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from logitflow import limits
-from logitflow.evaluation.columns import BETTER, NUMBER_COLUMNS
+from logitflow.evaluation.summary_columns import BETTER, NUMBER_COLUMNS
 from logitflow.names import DATASET_NAME, fold_case, lambda_name, listing, suggestion
 from logitflow.pipeline.document import LOADER, Document, Keys
 from logitflow.pipeline.likeness import TEST_KEYS, entry_keys

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from logitflow.evaluation.checks import Check
-from logitflow.evaluation.importance import Ranking
+from logitflow.checks.records import Check
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.evaluation.thresholds import Cut
+from logitflow.explaining.importance import Ranking
 from logitflow.inference.records import EffectTable
 from logitflow.reports.findings import featured
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from logitflow.evaluation.checks import Check
+from logitflow.checks.records import Check
 from logitflow.evaluation.results import Sweep
 from logitflow.names import counted
 from logitflow.reports.findings import lambda_in

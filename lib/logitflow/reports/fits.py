@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from heapq import nlargest
 
 from logitflow import rounding
-from logitflow.evaluation.columns import METRICS
 from logitflow.evaluation.results import Cell, Sweep
+from logitflow.evaluation.summary_columns import METRICS
 from logitflow.names import EMPTY
 from logitflow.reports.findings import SPLIT_NAMES, Counts, featured, lambda_in
 from logitflow.reports.markup import Table, captioned, link, with_aside

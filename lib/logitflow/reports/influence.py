@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from logitflow import rounding
-from logitflow.evaluation.importance import Importance, Ranking
+from logitflow.explaining.importance import Importance, Ranking
 from logitflow.inference.wald import reach_of
 from logitflow.reports.markup import Table, captioned, with_aside
 

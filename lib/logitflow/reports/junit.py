@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from logitflow.evaluation.checks import Check
+from logitflow.checks.records import Check
 
 
 def _printable(text: str) -> str:

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from PIL import Image
 
 from logitflow import rounding
+from logitflow.checks.records import Verdict
 from logitflow.evaluation.results import Sweep, spread_evenly
-from logitflow.evaluation.verdict import Verdict
 from logitflow.names import counted, lambda_name
 from logitflow.reports import (
     acting,

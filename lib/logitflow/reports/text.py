@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 from tabulate import tabulate
 
 from logitflow import rounding
-from logitflow.evaluation.checks import Check
+from logitflow.checks.records import CellName, Check, Comparison
 from logitflow.evaluation.results import Cell, Sweep
-from logitflow.evaluation.verdict import CellName, Comparison
 from logitflow.reports.advice import data_notes, needs_attention
 from logitflow.reports.checking import failure_lines, tally
 from logitflow.reports.findings import featured, finding, lambda_in

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import msgspec
 
-from logitflow.evaluation.baseline import Baseline, compare
-from logitflow.evaluation.checks import Check, Expectation, check_sweep
-from logitflow.evaluation.verdict import Verdict
+from logitflow.checks.baseline import Baseline, compare
+from logitflow.checks.records import Check, Verdict
+from logitflow.checks.sweep import Expectation, check_sweep
 from logitflow.records import write_record
 from logitflow.reports.comparing import verdicts
 from logitflow.reports.junit import junit_xml

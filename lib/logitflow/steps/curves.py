@@ -1,4 +1,4 @@
-from logitflow.evaluation.shapes import CurveRow, Shapes, find_shapes, points
+from logitflow.explaining.shapes import CurveRow, Shapes, find_shapes, points
 from logitflow.models.model import load_model
 from logitflow.records import read_record, write_record
 from logitflow.reports.findings import featured

@@ -1,4 +1,4 @@
-from logitflow.evaluation.effect_curves import effect_curves
+from logitflow.explaining.effect_curves import effect_curves
 from logitflow.inference.files import effect_rows, test_rows
 from logitflow.inference.table import find_effects
 from logitflow.records import write_record

@@ -2,7 +2,7 @@ from dataclasses import fields
 
 from logitflow.data.array_file import load_arrays
 from logitflow.evaluation.folds import FoldFits, FoldPlan
-from logitflow.evaluation.importance import Holdout, Importance, Ranking, rank_columns
+from logitflow.explaining.importance import Holdout, Importance, Ranking, rank_columns
 from logitflow.models.model import load_model
 from logitflow.records import read_record, write_record
 from logitflow.reports.findings import featured

@@ -1,5 +1,5 @@
 from logitflow.data.description import Description
-from logitflow.evaluation.shapes import Shapes
+from logitflow.explaining.shapes import Shapes
 from logitflow.figures.curves import draw_curves
 from logitflow.records import read_record
 from logitflow.steps.job import Job

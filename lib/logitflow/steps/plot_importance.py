@@ -1,5 +1,5 @@
 from logitflow.data.description import Description
-from logitflow.evaluation.importance import Ranking
+from logitflow.explaining.importance import Ranking
 from logitflow.figures.importance import draw_importance
 from logitflow.records import read_record
 from logitflow.steps.job import Job

@@ -5,11 +5,11 @@ from typing import TypeVar
 
 import yaml
 
-from logitflow.evaluation.importance import Ranking
+from logitflow.checks.records import Verdict
 from logitflow.evaluation.records import Pairing
 from logitflow.evaluation.results import Sweep
 from logitflow.evaluation.thresholds import Thresholds
-from logitflow.evaluation.verdict import Verdict
+from logitflow.explaining.importance import Ranking
 from logitflow.inference.records import EffectTable
 from logitflow.names import lambda_name
 from logitflow.records import read_record

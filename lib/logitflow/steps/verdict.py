@@ -1,4 +1,4 @@
-from logitflow.evaluation.verdict import Verdict
+from logitflow.checks.records import Verdict
 from logitflow.records import read_record
 from logitflow.steps.job import ExplainedError, Job
 

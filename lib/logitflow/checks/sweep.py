@@ -1,59 +1,15 @@
-"""The checks that decide whether a run passes."""
+"""The checks of one dataset: that its fits finished, agree, and meet the config's `expect`."""
 
 import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from logitflow.checks.records import Check, Place
 from logitflow.evaluation.records import Assessment, Validation
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.names import fold_case, lambda_name, suggestion
 from logitflow.records import Record
 from logitflow.solvers.result import PROVED
-
-
-class Place(Record, frozen=True):
-    """What a check is about: a cell, or less exactly a λ, a dataset or the whole run."""
-
-    dataset: str | None = None
-    lam: float | Literal["best"] | None = None
-    solver: str | None = None
-
-    @classmethod
-    def of(cls, cell: Cell) -> "Place":
-        return cls(cell.dataset, cell.lam, cell.solver)
-
-    def check(self, name: str, passed: bool, expected: str, actual: str | float | None) -> "Check":
-        return Check(name, self.dataset, self.lam, self.solver, bool(passed), expected, actual)
-
-
-class Check(Record, frozen=True):
-    check: str
-    dataset: str | None
-    lam: float | Literal["best"] | None
-    solver: str | None
-    passed: bool
-    expected: str
-    actual: str | int | float | None
-
-    @property
-    def place(self) -> str:
-        """Empty for the whole run."""
-        lam = self.lam if self.lam is None or self.lam == "best" else lambda_name(self.lam)
-        return ", ".join(filter(None, [self.dataset, lam and f"λ = {lam}", self.solver]))
-
-    @property
-    def title(self) -> str:
-        return ", ".join(filter(None, [self.place, self.check]))
-
-    @property
-    def found(self) -> str:
-        if isinstance(self.actual, float):
-            return f"{self.actual:.12g}"  # a bound may be tight
-        return "no value" if self.actual is None else str(self.actual)
-
-    @property
-    def outcome(self) -> str:
-        return f"expected {self.expected}, actual {self.found}"
 
 
 class Expectation(Record, frozen=True):

@@ -15,7 +15,7 @@ from logitflow.data.observations import Observations
 from logitflow.names import EMPTY
 from logitflow.runtime import tick
 from logitflow.terms.base import Inputs
-from logitflow.terms.effects import effects_of
+from logitflow.terms.decomposition import effects_of
 from logitflow.terms.encoder import Encoder
 
 SHUFFLES = 20  # of each row, in a small table

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
+from logitflow.checks.records import CellName, Change, Check, Comparison, Place
 from logitflow.errors import InputError
-from logitflow.evaluation.checks import Check, Place
-from logitflow.evaluation.columns import BETTER, KEY_COLUMNS
 from logitflow.evaluation.results import Cell, Sweep
-from logitflow.evaluation.verdict import CellName, Change, Comparison
+from logitflow.evaluation.summary_columns import BETTER, KEY_COLUMNS
 from logitflow.records import Record
 from logitflow.tables.table import open_table
 

@@ -7,7 +7,7 @@ from logitflow.core.sampling import evenly_drawn
 from logitflow.data.observations import Observations
 from logitflow.models.contributions import Explainer
 from logitflow.models.model import Model
-from logitflow.terms.effects import Effect
+from logitflow.terms.decomposition import Effect
 
 MOST_SAMPLED = 20_000  # rows
 

@@ -21,15 +21,15 @@ from logitflow.core.design import Design
 from logitflow.core.sampling import evenly_drawn
 from logitflow.data.columns import Columns
 from logitflow.data.observations import Observations
-from logitflow.evaluation.effect_sizes import effect_sizes
-from logitflow.evaluation.uncertainty import Uncertainty
+from logitflow.explaining.effect_sizes import effect_sizes
+from logitflow.explaining.uncertainty import Uncertainty
 from logitflow.inference.wald import Z95
 from logitflow.models.model import Model
 from logitflow.models.training import objective_of
 from logitflow.names import EMPTY
 from logitflow.runtime import tick
 from logitflow.terms.base import DenseTerm, Inputs
-from logitflow.terms.effects import Effect, effects_of
+from logitflow.terms.decomposition import Effect, effects_of
 from logitflow.terms.encoder import Encoder
 
 CURVE_STEPS = 96  # evenly over most of a number's range, and half as many again by rank

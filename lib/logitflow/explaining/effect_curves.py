@@ -5,9 +5,9 @@ from scipy import sparse
 
 from logitflow.core.arrays import Array
 from logitflow.data.observations import Observations
-from logitflow.evaluation.shapes import Shapes, shapes_of, subjects_of
+from logitflow.explaining.shapes import Shapes, shapes_of, subjects_of
 from logitflow.inference.table import Effects
-from logitflow.terms.effects import effects_of
+from logitflow.terms.decomposition import effects_of
 
 
 def effect_curves(found: Effects, rows: Observations) -> Shapes:

@@ -1,0 +1,1 @@
+"""What a model does with each column: its importance, and its curve."""
