@@ -1,28 +1,14 @@
 """The order of imports that docs/architecture.md describes."""
 
 import ast
+import re
 
 from helpers import ROOT
 
 PACKAGE = ROOT / "lib/logitflow"
-# Each part may import only from itself and from the lines above its own.
-LAYERS = [
-    "errors names project records runtime",
-    "limits rounding",
-    "core",
-    "formula solvers tables",
-    "data",
-    "terms",
-    "models",
-    "estimator inference",
-    "explaining",
-    "evaluation",
-    "checks",
-    "figures reports",
-    "steps",
-    "commands pipeline",
-]
-LAYER = {part: at for at, line in enumerate(LAYERS) for part in line.split()}
+PAGE = (ROOT / "docs/architecture.md").read_text("utf-8")
+# From the top of the page's table down. Below them all are the modules beside the packages.
+ORDER = re.findall(r"^\| `(\w+)/` ", PAGE, re.MULTILINE)
 IMPORTS = [
     (path.relative_to(PACKAGE), node)
     for path in sorted(PACKAGE.rglob("*.py"))
@@ -37,18 +23,20 @@ def dotted_names(node):
     return [(start + each.name).split(".") for each in node.names]
 
 
+def depth(part):
+    return ORDER.index(part) if part in ORDER else len(ORDER)
+
+
+def test_the_page_lists_every_package():
+    assert sorted(ORDER) == sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py"))
+
+
 def test_imports_run_one_way():
-    edges = {
-        (str(path), path.parts[0].removesuffix(".py"), name[1])
+    backwards = [
+        f"{path} imports {name[1]}"
         for path, node in IMPORTS
         for name in dotted_names(node)
-        if name[0] == "logitflow" and name[1:] not in ([], ["__version__"])
-    }
-    assert {part for _, _, part in edges} <= LAYER.keys()
-    backwards = [
-        f"{path} imports {part}"
-        for path, own, part in edges
-        if part != own and LAYER[part] >= LAYER[own]
+        if name[0] == "logitflow" and name[1:] and depth(name[1]) < depth(path.parts[0])
     ]
     assert backwards == []
 
