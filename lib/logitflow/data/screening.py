@@ -7,7 +7,7 @@ from logitflow.data.description import CategoryFeature, NumberFeature, leak_warn
 from logitflow.data.observations import Observations
 from logitflow.data.variety import variety_of
 from logitflow.errors import InputError, setting
-from logitflow.names import counted
+from logitflow.names import counted, listing, shorten
 from logitflow.tables.cells import GAPS, level_key
 
 GIVEAWAY = 0.98  # balanced accuracy of a rule on one column
@@ -59,7 +59,7 @@ def describe_features(
             raise InputError(f"column `{name}` is empty. Leave it out with {setting('exclude')}.")
     accuracy = dict(zip(numeric + categorical, lone_accuracies(rows), strict=True))
     features: list[NumberFeature | CategoryFeature] = []
-    notes = []
+    notes, filled = [], []
     for name, values in zip(numeric, rows.columns.numbers.T, strict=True):
         gaps = int(np.count_nonzero(np.isnan(values)))
         features.append(
@@ -74,13 +74,16 @@ def describe_features(
             )
         )
         if gaps:
-            is_flag = variety_of(values[~np.isnan(values)]) == "two_values"
-            filled = (
-                "filled with the training rows' mean. A learned map fills nothing, and gives gaps "
-                "an effect of their own"
-            )
-            fate = "taken as a third value" if is_flag else filled
-            notes.append(f"`{name}` has {counted(gaps, 'gap')}, {fate}.")
+            found = f"`{shorten(name, 36)}` has {counted(gaps, 'gap')}"
+            if variety_of(values[~np.isnan(values)]) == "two_values":
+                notes.append(f"{found}, taken as a third value.")
+            else:
+                filled.append(found)
+    if filled:
+        notes.append(
+            f"{listing(filled)}. The learned map gives gaps an effect of their own. Other models "
+            "fill them with the training rows' mean."
+        )
     for name, codes, levels in zip(
         categorical, rows.columns.codes.T, rows.columns.levels, strict=True
     ):
