@@ -36,6 +36,6 @@ def effect_rows(table: EffectTable) -> list[EffectRow]:
     return list(map(_row, table.estimates)) or [EffectRow(note=" ".join(table.notes))]
 
 
-def test_rows(table: EffectTable) -> list[dict[str, Any]]:
+def joint_test_rows(table: EffectTable) -> list[dict[str, Any]]:
     empty = dict.fromkeys(JointTest.__struct_fields__) | {"note": " ".join(table.notes)}
     return list(map(structs.asdict, table.tests)) or [empty]

@@ -1,5 +1,5 @@
 from logitflow.explaining.effect_curves import effect_curves
-from logitflow.inference.files import effect_rows, test_rows
+from logitflow.inference.files import effect_rows, joint_test_rows
 from logitflow.inference.table import find_effects
 from logitflow.records import write_record
 from logitflow.steps import artifacts
@@ -16,4 +16,4 @@ def run(job: Job) -> None:
     write_record(job.output["record"], found.table)
     write_record(job.output["shapes"], effect_curves(found, rows.as_binomial()))
     write_table(job.output["table"], effect_rows(found.table))
-    write_table(job.output["tests"], test_rows(found.table))
+    write_table(job.output["tests"], joint_test_rows(found.table))
