@@ -177,6 +177,6 @@ def test_a_cluster_run_equals_the_local_run(cluster, plugin_path, project, tmp_p
         env=environment | {"PYTHONPATH": plugin_path},
     )
     assert not differences(remote.contents(), project.contents())
-    # One job for each of the large dataset's nine steps. The tiny one has one for its whole sweep,
-    # and five for loading, its features, and the picture and exports of these.
-    assert (folder / "jobs.txt").read_text().count("JobState=COMPLETED") == 9 + 1 + 5
+    # One job for each of the large dataset's 13 steps. The tiny one has one for its whole sweep,
+    # one for its effects, three for its rows, features and picture, and three for exports.
+    assert (folder / "jobs.txt").read_text().count("JobState=COMPLETED") == 13 + 1 + 1 + 3 + 3
