@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from logitflow.explaining import uncertainty
-from logitflow.explaining.shapes import find_shapes, points
-from logitflow.explaining.uncertainty import Uncertainty
 from PIL import Image
 from scipy import sparse
 from scipy.special import logit
 
+from logitflow.explaining import uncertainty
+from logitflow.explaining.shapes import find_shapes, points
+from logitflow.explaining.uncertainty import Uncertainty
 from logitflow.figures.curves import draw_curves
 from logitflow.inference import robust
 from logitflow.models.training import objective_of

@@ -9,12 +9,12 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
-from logitflow.explaining.effect_curves import effect_curves
 from scipy import optimize, special, stats
 
 from logitflow import limits
 from logitflow.errors import InputError
 from logitflow.evaluation.coefficients import coefficient_rows
+from logitflow.explaining.effect_curves import effect_curves
 from logitflow.inference import analysis, ratios
 from logitflow.inference.files import effect_rows
 from logitflow.inference.table import find_effects

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from logitflow.explaining import importance
-from logitflow.explaining.importance import Holdout, rank_columns
 from sklearn.metrics import log_loss
 
 from logitflow.evaluation.folds import without
+from logitflow.explaining import importance
+from logitflow.explaining.importance import Holdout, rank_columns
 from logitflow.models.training import train
 from logitflow.terms.recipe import Recipe
 from modelling import Study, draw

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from logitflow.explaining.importance import Importance, Ranking
 
 from helpers import points
 from logitflow import rounding
+from logitflow.explaining.importance import Importance, Ranking
 from logitflow.figures import sheet
 from logitflow.figures.boundary import draw_boundary
 from logitflow.figures.convergence import draw_convergence

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from logitflow.explaining.importance import Importance, Ranking
 from msgspec.structs import replace as changed
 
 from helpers import points
@@ -15,6 +14,7 @@ from logitflow.evaluation.held_out import Scored
 from logitflow.evaluation.records import Confusion, Selection
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.evaluation.thresholds import cuts, round_thresholds
+from logitflow.explaining.importance import Importance, Ranking
 from logitflow.figures import forest, sheet
 from logitflow.inference.records import EffectTable, Estimate, JointTest
 from logitflow.reports import acting, advice, findings, fits, influence, odds, scorecard, text

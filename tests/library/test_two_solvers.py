@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from logitflow.checks.sweep import check_sweep
 from scipy.special import expit
 
 from helpers import points, sample
 from logitflow import fit, fit_path, map_features
+from logitflow.checks.sweep import check_sweep
 from logitflow.core.objective import Objective
 from logitflow.evaluation.assessment import assess
 from logitflow.evaluation.results import Cell, Sweep

@@ -2,10 +2,10 @@
 
 import pandas as pd
 import pytest
-from logitflow.checks.baseline import Baseline, compare
 from msgspec.structs import replace
 
 from helpers import points
+from logitflow.checks.baseline import Baseline, compare
 from logitflow.errors import InputError
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.pipeline.config import load_config

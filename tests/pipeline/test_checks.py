@@ -2,10 +2,10 @@ import shutil
 from xml.etree import ElementTree
 
 import pandas as pd
-from logitflow.checks.sweep import check_sweep
 from msgspec.structs import replace
 
 from helpers import ROOT, points
+from logitflow.checks.sweep import check_sweep
 from logitflow.evaluation.results import Cell, Sweep
 from modelling import Study
 
