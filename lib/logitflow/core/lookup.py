@@ -13,7 +13,7 @@ def look_up(table: Array, codes: Array, fractions: Array | None) -> Array:
     found = table.take(codes, axis=0)
     if fractions is not None:
         rises = np.diff(table, axis=0, append=table[-1:]).take(codes, axis=0)
-        found += np.multiply(rises.T, fractions, out=rises.T).T
+        found += (rises.T * fractions).T
     return found
 
 
