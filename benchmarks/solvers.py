@@ -94,11 +94,12 @@ def race(forms: Forms, lams: Sequence[float], peers: Mapping[str, Entrant]) -> d
     return ours | times
 
 
-def _has_optimum_at_0(forms: Forms) -> bool:
+def _has_one_optimum_at_0(forms: Forms) -> bool:
     rows, terms = forms.matrix.shape
     if terms >= min(rows, MOST_MATRIX_TERMS):
         return False
-    return fit(forms.ours, forms.y).status == "converged"
+    result = fit(forms.ours, forms.y)
+    return result.status == "converged" and not result.redundant_terms  # which the peers fail on
 
 
 def table(
@@ -111,7 +112,7 @@ def table(
         data = make()
         forms = data if isinstance(data, Forms) else Forms(data[0], data[0], None, data[1])
         for task, lams in TASKS.items():
-            if lams == [0.0] and not _has_optimum_at_0(forms):
+            if lams == [0.0] and not _has_one_optimum_at_0(forms):
                 continue
             times, cells = race(forms, lams, peers), [shape, task]
             for solver, rivals in (("newton", peers), ("bfgs", QUASI_NEWTON)):

@@ -26,13 +26,14 @@ def test_the_config_overrules_cross_validation(tmp_path):
     assert selection.lam is None and "max_iter" in selection.reason
 
 
-@pytest.mark.parametrize(
-    ("keys", "message"),
-    [({"choose": 3}, "not among the `lambdas`: 0, 1"), ({"choose": 0, "folds": 0}, "needs folds")],
-)
-def test_a_choice_that_cannot_be_made_is_refused(keys, message):
-    with pytest.raises(InputError, match=message):
-        load_config(module={"datasets": {"d": {"path": "t.csv", **keys}}})
+def test_a_choice_outside_the_grid_is_refused():
+    with pytest.raises(InputError, match="not among the `lambdas`: 0, 1"):
+        load_config(module={"datasets": {"d": {"path": "t.csv", "choose": 3}}})
+
+
+def test_folds_can_be_turned_off_in_a_project_that_chooses():
+    config = load_config(module={"folds": 0, "datasets": {"d": {"path": "t.csv", "choose": 1}}})
+    assert config.datasets["d"]["folds"] == 0
 
 
 def test_the_cost_and_gradient_at_zero(tmp_path):

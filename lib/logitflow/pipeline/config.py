@@ -170,8 +170,6 @@ def _dataset(document: Document, name: str, prefixed: Callable[[str], str]) -> d
     if dataset.get("choose") not in (None, *dataset["lambdas"]):
         declared = listing(map(lambda_name, dataset["lambdas"]))
         document.refuse((*keys, "choose"), f"is not among the `lambdas`: {declared}.")
-    if "choose" in dataset and not dataset["folds"]:
-        document.refuse((*keys, "choose"), "needs folds, to score that model. Remove `folds: 0`.")
     for number, entry in enumerate(dataset["expect"]):
         _check_expectation(document, (*keys, "expect", number), entry, dataset)
     return dict(dataset)
