@@ -3,7 +3,7 @@ rule effects:
     input:
         rows=rules.load.output.rows,
         data=rules.load.output.data,
-        X=rules.features.output.X,  # these two only say how much memory the job needs
+        X=rules.features.output.X,
         features=rules.features.output.features,
     output:
         table=DATASET / "effects.csv",

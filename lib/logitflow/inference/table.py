@@ -20,7 +20,7 @@ from logitflow.models.outcome import named, separating_names
 from logitflow.models.training import objective_of
 from logitflow.runtime import single_threaded_blas
 from logitflow.solvers.fitting import Settings
-from logitflow.terms.designs import encode
+from logitflow.terms.designs import Encoded, encode
 from logitflow.terms.encoder import Encoder
 from logitflow.terms.meaning import Meaning
 from logitflow.terms.recipe import Recipe
@@ -42,8 +42,12 @@ def find_effects(
     rows: Observations,
     choice: Choice = "auto",
     per: Mapping[str, float] | None = None,
+    encoded: Encoded | None = None,
 ) -> Effects:
-    """Where no table can be made, it says why. Only a mistake in the settings raises an error."""
+    """Where no table can be made, it says why. Only a mistake in the settings raises an error.
+
+    `encoded` is what the recipe makes of these rows. It saves a matrix if it is not standardised.
+    """
     rows = rows.as_binomial()
     encoder = replace(recipe, standardize=False).learn(rows)
     meanings = [meaning for term in encoder.terms for meaning in term.meanings()]
@@ -53,7 +57,9 @@ def find_effects(
         reason = wording.too_many_terms(encoder.size - 1, rows.total())
     if not reason:
         try:
-            objective = objective_of(rows, encode(encoder, rows.columns).design, 0.0)
+            if encoded is None or encoded.encoder != encoder:
+                encoded = encode(encoder, rows.columns)
+            objective = objective_of(rows, encoded.design, 0.0)
             with np.errstate(all="ignore"):  # a search may try a θ that overflows, and step back
                 found = analyse(objective, rows, choice)
                 return _Tabulation(encoder, meanings, sizes, found).effects(idle)
