@@ -2,7 +2,6 @@
 
 import math
 import multiprocessing
-import sys
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -129,7 +128,7 @@ def table(
     print(f"\nGeometric means: {'; '.join(means)}.")
 
 
-def main(words: Sequence[str] = ()) -> None:
+def main(*words: str) -> None:
     """With arguments, run only the shapes whose name contains one of them."""
     tables: list[tuple[str, Mapping[str, Callable[[], Data | Forms]], dict[str, Entrant]]] = [
         ("Main shapes", SHAPES, PEERS),
@@ -142,7 +141,3 @@ def main(words: Sequence[str] = ()) -> None:
         chosen = {name: shapes[name] for name in shapes if any(w in name for w in words or [""])}
         if chosen:
             table(title, chosen, peers)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
