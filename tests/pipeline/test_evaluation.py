@@ -60,6 +60,7 @@ def run(tmp_path_factory):
         "flag": {"path": "flag.csv", "label": "y", "lambdas": [0, 1]},
         "twin": {"path": "twin.csv", "label": "y", "folds": 0},
         "lasso": {"path": "twin.csv", "label": "y", "lambdas": [0.5, 100], "l1_ratio": 1},
+        "scaled": {"like": "twin", "standardize": True},
         "words": {
             "path": "words.csv",
             "lambdas": [1],
@@ -222,6 +223,15 @@ def test_each_entry_has_its_effects_whatever_its_penalty(run):
     assert set(run.csv("words/effects.csv").reference[1:]) == {"pro"}
     assert {"twin/effects.png", "churn/curves.png"} <= run.files().keys()
     assert "twin/curves.png" not in run.files()
+
+
+@pytest.mark.parametrize("entry", ["twin", "scaled"])
+def test_effects_are_in_the_units_of_the_data_whether_or_not_it_is_standardised(run, entry):
+    frame = points(rows=150)
+    expected = sm.Logit(frame.y, sm.add_constant(frame[["a", "b"]])).fit(disp=0)
+    table = run.csv(f"{entry}/effects.csv").dropna(subset="estimate")
+    assert list(table.estimate) == pytest.approx(list(expected.params), rel=1e-6)
+    assert list(table.std_error) == pytest.approx(list(expected.bse), rel=1e-6)
 
 
 def test_separation_is_a_finding_and_never_chosen(run):
