@@ -20,7 +20,7 @@ from logitflow import Classifier, load_model
 from logitflow.models.model import Model
 from logitflow.models.query import select
 from logitflow.runtime import CORES, running
-from measure import ROOT, heading, measure, row, scratch
+from measure import ROOT, Usage, heading, measure, row, scratch
 from quality_entrants import coded_like, tuned_booster
 from quality_tables import SECOND_SET, Split, names_in, read_split
 
@@ -71,11 +71,15 @@ def _table(name: str, split: Split, folder: Path) -> None:
     rows = pl.from_pandas(new)
     rows.write_csv(data)
     command = [sys.executable, "-m", "logitflow", "predict", ours, data, "-o", scores]
-    own = measure(command)
-    peer = measure([sys.executable, ROOT / "benchmarks/scoring_peer.py", theirs, data, scores])
-    scores.unlink()
+    script = [sys.executable, ROOT / "benchmarks/scoring_peer.py", theirs, data, scores]
+
+    def run(words: list[object]) -> Usage:
+        scores.unlink(missing_ok=True)
+        return measure(words)
+
+    own, peer = (min(run(words), run(words)) for words in (command, script))
     pl.concat([rows] * 3).write_csv(data)
-    memory = ", ".join(f"{each.own_gb:.2f}" for each in (own, measure(command), peer))
+    memory = ", ".join(f"{each.own_gb:.2f}" for each in (own, run(command), peer))
     races.append(_race(own.seconds, peer.seconds))
     row(name, X.shape[1], booster.num_trees(), *races, memory, _in_databases(model, new))
 
