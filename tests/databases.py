@@ -201,6 +201,18 @@ class Cases:
         expected = model.predict_proba({"vip": words, "plan": ["pro", words[2], "basic"]})
         np.testing.assert_allclose(database.probabilities(model), expected, rtol=0, atol=1e-9)
 
+    @pytest.mark.parametrize("keys", [{}, {"map": "polynomial"}], ids=["learned", "linear"])
+    @pytest.mark.parametrize("plans", [["basic", "pro"], ["Aa", "AA"]], ids=["any case", "cased"])
+    @pytest.mark.parametrize("gaps", [[""], ["NA"], ["NULL"], ["", "NA"]], ids=str)
+    def test_a_gap_that_is_written_otherwise_than_in_training(self, database, gaps, plans, keys):
+        rng, levels = np.random.default_rng(0), np.array(plans + gaps)
+        codes = rng.integers(0, len(levels), 600)
+        model = fitted(pd.DataFrame({"plan": levels[codes]}), draw(rng, 1.5 * codes - 2), **keys)
+        found = database.check(model, pd.DataFrame({"plan": [None, "", "NA", "NULL"]}))
+        meant = [each if each in gaps else gaps[0] for each in ("", "", "NA", "NULL")]
+        np.testing.assert_array_equal(found, model.predict_proba({"plan": meant}))
+        assert len(set(found)) == len(gaps)
+
     @pytest.mark.parametrize("kind", ["DOUBLE PRECISION", "NUMERIC(8, 2)"])
     def test_levels_that_lose_their_zeros_in_a_numeric_column(self, database, kind):
         rng, levels = np.random.default_rng(0), ["0.50", "1.25", "02134", "7", "007"]

@@ -169,6 +169,15 @@ def test_without_firth_the_other_terms_keep_their_limits(tmp_path):
     assert table.tests[-1].statistic == pytest.approx(gain)
 
 
+@pytest.mark.parametrize(
+    ("word", "reference"), [("", "x"), ("NA", "x"), ("?", "x"), ("null", "x"), ("None", "None")]
+)
+def test_a_gap_is_not_the_reference(tmp_path, word, reference):
+    frame = patients()
+    frame["ward"] = frame.ward.map({"a": word, "b": "x", "c": "y"})
+    assert effects(tmp_path, frame)[1]["ward=y"].reference == reference
+
+
 def test_a_reference_level_that_separates_is_named(tmp_path):
     frame = patients()
     frame.loc[frame.ward == "a", "y"] = 0

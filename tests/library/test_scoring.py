@@ -43,6 +43,32 @@ def scored_file(model, folder, text):
     return pd.read_csv(folder / "out.csv")
 
 
+@pytest.mark.parametrize(("trained", "new"), [("", "NA"), ("NA", ""), ("NULL", "na")])
+def test_a_gap_in_a_category_is_known_however_a_test_file_writes_it(tmp_path, trained, new):
+    def with_gaps(table, gap):
+        return table.assign(town=table.town.where(table.index % 4 > 0, gap))
+
+    def assessed(gap):
+        with_gaps(loans(1, 30), gap).to_csv(tmp_path / "test.csv", index=False)
+        keys = {"exclude": ["ref"], "test_file": str(tmp_path / "test.csv")}
+        return Study(tmp_path, with_gaps(loans(), trained), **keys).assessment()
+
+    found = assessed(new)
+    assert (found.test, found.test_note) == (assessed(trained).test, None)
+
+
+@pytest.mark.parametrize(
+    ("level", "note"), [("NA", "taken as `NA`"), ("Na", "unseen"), ("Null", "unseen")]
+)
+def test_an_empty_cell_is_never_taken_for_a_word_in_silence(tmp_path, level, note):
+    table = loans()
+    table.loc[::3, "town"] = level
+    scores = (
+        Study(tmp_path, table, exclude=["ref"]).model().score(table[:2].assign(town=["", level]))
+    )
+    assert note in scores.note[0] and "town" not in str(scores.note[1])
+
+
 def test_an_unseen_level_has_the_average_effect_in_new_and_test_rows(tmp_path):
     table = loans()
     test = loans(1, 30).assign(town="elsewhere")

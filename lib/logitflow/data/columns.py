@@ -1,7 +1,7 @@
 """Raw feature values as arrays: numbers with NaN for gaps, and categories as codes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from logitflow.core.arrays import Array
 from logitflow.errors import InputError, setting
 from logitflow.names import fold_case, listing, printable
-from logitflow.tables.cells import is_number, level_key
+from logitflow.tables.cells import is_number, level_key, other_nulls
 from logitflow.tables.column import Cells
 from logitflow.tables.letter_case import case_is_meant
 from logitflow.tables.table import Table
@@ -112,6 +112,21 @@ def case_matters(table: Table, name: str, coder: Coder) -> bool:
 def tells_case(levels: Sequence[str]) -> bool:
     """Was letter case kept in a training column with these levels?"""
     return len(set(map(level_key, levels))) < len(levels)
+
+
+class TrainedGaps:
+    """Spells a category's gaps as training did, where one file has `NA` and the other nothing."""
+
+    def __init__(self, trained: Iterable[tuple[Sequence[str], bool]]) -> None:
+        """For each category: its levels in training, and whether their letter case was kept."""
+        self._nulls = [(other_nulls(levels, keep_case), keep_case) for levels, keep_case in trained]
+
+    def respelled(self, columns: Columns) -> Columns:
+        levels = [
+            [nulls.get(each if keep_case else each.lower(), each) for each in own] if nulls else own
+            for own, (nulls, keep_case) in zip(columns.levels, self._nulls, strict=True)
+        ]
+        return Columns(columns.numbers, columns.codes, levels)
 
 
 def gather(numbers: Array, coders: list[Coder], keep_case: Sequence[bool] = ()) -> Columns:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from logitflow.core.arrays import Array
-from logitflow.data.columns import tells_case
+from logitflow.data.columns import TrainedGaps, tells_case
 from logitflow.data.description import ClassCounts, Dropped, HeldOut
 from logitflow.data.groups import as_groups
 from logitflow.data.keys import Key
@@ -86,8 +86,10 @@ def from_file(
     own = replace(roles, label=labelling.classes.column).found_in(table)
     keep_case = [tells_case(levels) for levels in train.columns.levels]
     scan = scan_table(table, own, keep_case, [main.unit(name) for name in roles.numeric])
+    gaps = TrainedGaps(zip(train.columns.levels, keep_case, strict=True))
     rows = replace(
         scan.rows,
+        columns=gaps.respelled(scan.rows.columns),
         label=labelling.labels(scan.rows.label, scan.label_levels, path),
         group=as_groups(scan.keys[own.group].codes) if own.group else None,
     )

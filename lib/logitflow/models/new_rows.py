@@ -11,7 +11,7 @@ import numpy as np
 
 from logitflow.core.arrays import RUN, Array
 from logitflow.core.sigmoid import sigmoid
-from logitflow.data.columns import Coder, Columns, gather
+from logitflow.data.columns import Coder, Columns, TrainedGaps, gather
 from logitflow.models.contributions import Explainer
 from logitflow.models.saved import SavedModel
 from logitflow.names import counted
@@ -22,6 +22,7 @@ from logitflow.terms.base import Oddity, Remark
 
 FAR = 10  # times the training range: more likely another unit than a real value
 Watcher = Callable[[Batch, Columns, Array], None]  # sees each batch, its features and log odds
+Spellings = list[list[str]]  # each category's levels, as a file writes them
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,29 @@ def _far_outside(saved: SavedModel, columns: Columns) -> Iterator[Remark]:
             yield Remark(Oddity.FAR_OUTSIDE, (values < least) | (values > most), text)
 
 
+def _respelled(saved: SavedModel, columns: Columns, written: Spellings) -> Iterator[Remark]:
+    """`NA` may have meant North America, so the user is told."""
+    for at, name in enumerate(saved.encoder.categorical):
+        if written[at] is not columns.levels[at]:
+            for code, pair in enumerate(zip(written[at], columns.levels[at], strict=True)):
+                if pair[0] != pair[1]:
+                    found, meant = (f"`{each}`" if each else "empty" for each in pair)
+                    text = f"{name} is {found}: taken as {meant}, like the gaps in training"
+                    yield Remark(Oddity.GAP, columns.codes[:, at] == code, text)
+
+
 def _notes(
-    saved: SavedModel, columns: Columns, offset: Array | None, probability: Array
+    saved: SavedModel,
+    columns: Columns,
+    written: Spellings,
+    offset: Array | None,
+    probability: Array,
 ) -> tuple[Array, Array]:
-    remarks = chain(_far_outside(saved, columns), saved.encoder.remarks(columns))
+    remarks = chain(
+        _far_outside(saved, columns),
+        _respelled(saved, columns, written),
+        saved.encoder.remarks(columns),
+    )
     if offset is not None:
         text = f"{saved.offset} is empty: not scored"
         remarks = chain(remarks, [Remark(Oddity.GAP, np.isnan(offset), text)])
@@ -106,7 +126,9 @@ def _notes(
     return oddities, notes
 
 
-def _scored(saved: SavedModel, theta: Array, columns: Columns, offset: Array | None) -> list[Array]:
+def _scored(
+    saved: SavedModel, theta: Array, columns: Columns, written: Spellings, offset: Array | None
+) -> list[Array]:
     """The log odds, probabilities, oddities and notes, in runs of rows that stay in the cache."""
 
     def score(rows: slice) -> tuple[Array, ...]:
@@ -115,7 +137,7 @@ def _scored(saved: SavedModel, theta: Array, columns: Columns, offset: Array | N
         if added is not None:
             log_odds += added
         probability = sigmoid(log_odds)
-        return log_odds, probability, *_notes(saved, part, added, probability)
+        return log_odds, probability, *_notes(saved, part, written, added, probability)
 
     # Each run looks every level up again.
     size = max(RUN, 100 * max(map(len, columns.levels), default=0))
@@ -136,6 +158,8 @@ def score_table(
     offset_name = saved.offset and table.find(saved.offset, "the model's offset")
     table.expect_numbers(numeric, saved.units)
     first, explainer = 1, Explainer(saved) if explain else None
+    words = map(encoder.vocabulary.__getitem__, encoder.categorical)
+    gaps = TrainedGaps((each.levels, each.keep_case) for each in words)
 
     def read(batch: Batch) -> tuple[Batch, Columns, Array | None]:
         coders = [Coder() for _ in categorical]
@@ -148,9 +172,11 @@ def score_table(
     batches = map(read, table.batches())
     coming = next(batches, None)
     while coming:
-        batch, columns, offset = coming
+        batch, written, offset = coming
+        columns = gaps.respelled(written)
+        score = partial(_scored, saved, theta, columns, written.levels, offset)
         # The next batch is read while this one is scored.
-        tasks = [partial(next, batches, None), partial(_scored, saved, theta, columns, offset)]
+        tasks = [partial(next, batches, None), score]
         coming, (log_odds, probability, oddities, notes) = parallel_map(call, tasks)
         if watch:
             watch(batch, columns, log_odds)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ from logitflow.tables.column import Cells
 
 GAPS = frozenset(["", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "<na>", "?", "-", "."])
 GAP = f"(?i)^(?:{'|'.join(map(re.escape, sorted(GAPS)))})$"
+NULLS = ("", "NA", "NULL")  # how programs write a gap, so one export may differ from the next
 SIGNS = "%$€£¥"
 UNITS = f"[{SIGNS}]"
 _GROUPING = "[ \u00a0\u202f'’]"
@@ -58,6 +60,14 @@ def level_key(text: str, keep_case: bool = False) -> str:
     if _WHOLE_NUMBER.fullmatch(folded) and (value := Decimal(key.replace(",", "."))) == int(value):
         return str(int(value))
     return key if keep_case else folded
+
+
+def other_nulls(levels: Iterable[str], keep_case: bool) -> dict[str, str]:
+    """If a category has a level for gaps, the keys of the other NULLS, each with that level."""
+    gaps = sorted(each for each in levels if each in NULLS)  # `Na` and `Null` may be real
+    own = {level_key(each, keep_case) for each in gaps}
+    keys = (level_key(each, keep_case) for each in NULLS)
+    return {key: gaps[0] for key in keys if gaps and key not in own}
 
 
 def filled(cells: Cells) -> list[str]:

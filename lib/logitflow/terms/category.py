@@ -12,7 +12,7 @@ from logitflow.core.arrays import Array
 from logitflow.data.columns import tells_case
 from logitflow.errors import InputError
 from logitflow.names import EMPTY, listing, shorten
-from logitflow.tables.cells import level_key
+from logitflow.tables.cells import GAPS, level_key
 from logitflow.terms.axes import Levels
 from logitflow.terms.base import Combination, Inputs, Oddity, Remark, Shared, Term
 from logitflow.terms.meaning import Meaning
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 UNSEEN = -1
 MOST_EXPORTED = 50  # indicators; a larger category is exported as one column of its levels
+_UNKNOWN = GAPS - {"none"}  # which is often an answer, and the natural reference
 AVERAGE = "given the column's average effect"
 
 
@@ -144,11 +145,15 @@ class Category(Term, frozen=True, tag="category"):
 def learn_category(
     name: str, inputs: Inputs, weights: Array | None, reference: str | None
 ) -> Category:
-    """Where the training rows lack the wanted reference, the first level takes its place."""
+    """Where the training rows lack the wanted reference, the first level takes its place.
+
+    Gaps come last, however they are written: nobody wants a comparison with them.
+    """
     codes, levels = inputs.category(name)
     keep_case = tells_case(levels)
     totals = np.bincount(codes, weights)
     seen = np.flatnonzero(totals).tolist()
+    seen.sort(key=lambda code: levels[code].lower() in _UNKNOWN)
     if reference is not None:
         keys = [level_key(level, keep_case) for level in levels]
         if (wanted := level_key(reference, keep_case)) not in keys:

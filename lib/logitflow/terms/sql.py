@@ -9,7 +9,7 @@ from functools import cached_property
 
 from logitflow import limits
 from logitflow.names import shorten
-from logitflow.tables.cells import level_key
+from logitflow.tables.cells import NULLS, level_key, other_nulls
 
 ALIAS = "t"
 _QUOTED_BREAK = "\0"  # stands for a line break within quotes, which must not be indented
@@ -22,8 +22,6 @@ _BOOLEANS = (
     {"t": "true", "f": "false"},
     {"y": "true", "n": "false"},
 )
-# How programs write a gap. A table is loaded with one such word for NULL, in all of its columns.
-_NULLS = ("na", "null")
 
 
 @dataclass(frozen=True)
@@ -143,14 +141,9 @@ class Words:
     levels: Sequence[str]  # all that the model knows of
     odd_spellings: Sequence[str] = ()  # of these in training, which `key` would not tidy
 
-    @cached_property
-    def _null(self) -> str:
-        """The level that NULL stands for: the empty one or, failing that, a word for a gap."""
-        return min((each for each in self.levels if each.lower() in ("", *_NULLS)), default="")
-
     @property
     def key(self) -> str:
-        trimmed = f"trim(coalesce(CAST({column(self.column)} AS TEXT), {text(self._null)}))"
+        trimmed = f"trim(coalesce(CAST({column(self.column)} AS TEXT), ''))"
         return trimmed if self.keep_case else f"lower({trimmed})"
 
     @cached_property
@@ -161,8 +154,10 @@ class Words:
             forms[level_key(spelling, self.keep_case)].append(spelling)
         for key, stored in _as_numbers(keys).items():
             forms[key] += stored
+        for null, level in other_nulls(self.levels, self.keep_case).items():
+            forms[level_key(level, self.keep_case)].append(null)
         for pair in _BOOLEANS:
-            if keys - {"", self._null.lower()} <= pair.keys():
+            if keys - {level_key(null, self.keep_case) for null in NULLS} <= pair.keys():
                 for key, form in pair.items():
                     forms[key].append(form)
         return forms
