@@ -9,6 +9,7 @@ from logitflow.checks.baseline import Baseline, compare
 from logitflow.errors import InputError
 from logitflow.evaluation.results import Cell, Sweep
 from logitflow.pipeline.config import load_config
+from logitflow.reports.text import summary_markdown
 from logitflow.tables.writing import write_table
 from modelling import Study
 
@@ -57,8 +58,16 @@ def test_only_the_named_metrics_count(sweep, accepted, lam):
 
 def test_a_lost_model_fails_and_a_new_one_does_not(sweep, accepted):
     assert not failed(accepted, sweep([1], 1), sweep([1], 1, "new"))
-    assert "vanished" in failed(accepted, sweep([1], 1, "renamed"))["baseline"]
-    assert "vanished" in failed(accepted, sweep([1], None))["baseline"]
+    assert "has none" in failed(accepted, sweep([1], 1, "renamed"))["baseline"]
+    assert "chose no model" in failed(accepted, sweep([1], None))["baseline"]
+
+
+def test_a_run_that_chose_nothing_is_not_offered_for_acceptance(sweep, accepted):
+    sweeps = [sweep([1], None)]
+    checks, found = compare(sweeps, Baseline(str(accepted), 0.005, "best"), accepted)
+    summary = summary_markdown(sweeps, checks, found, [])
+    assert "No model could be compared" in summary and "`folds`" in summary
+    assert "cp " not in summary and "No metric changed" not in summary
 
 
 def test_a_chosen_model_whose_folds_separate_is_still_compared(sweep, accepted):

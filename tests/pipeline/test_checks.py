@@ -114,7 +114,7 @@ def test_a_released_config_and_baseline_open(project):
     compared = {
         (each["dataset"], each["lambda"])
         for each in checks["checks"]
-        if each["check"].startswith("baseline") and each["actual"] != "the cell has vanished"
+        if each["check"].startswith("baseline") and each["actual"] != "this run has none"
     }
     assert len(compared) == len(pd.read_csv(project.folder / "baseline.csv"))
     # These two have no gaps to flag and nothing to scale, so only the ranking within folds is new.

@@ -16,6 +16,10 @@ from logitflow.tables.table import open_table
 NOTICEABLE = 1e-6  # smaller changes are rounding, and are not listed
 # Training scores follow λ, and counts at a threshold jump, even where the model is as good.
 OF_CHOSEN_MODEL = ("cv_log_loss", "cv_auc", "test_log_loss", "test_auc")
+NOTHING_CHOSEN = (
+    "This run chose no model, so there is none to compare or accept. Turn `folds` on or, if they "
+    "are on, see the report for why. Or remove `baseline`."
+)
 
 _TRUE = ("true", "1")
 
@@ -89,17 +93,17 @@ def compare(
     sweeps: Sequence[Sweep], baseline: Baseline, summary: Path
 ) -> tuple[list[Check], Comparison]:
     """`summary` is this run's summary.csv."""
+    cells = [cell for sweep in sweeps for cell in sweep.cells]
+    if baseline.lam == "best":
+        cells = [best for sweep in sweeps if (best := sweep.best)]
     command = shlex.join(["cp", str(summary), baseline.path])
-    advice = f"To accept the current results: {command}"
+    advice = f"To accept the current results: {command}" if cells else NOTHING_CHOSEN
     tolerance = baseline.tolerance
     try:
         accepted = _read(baseline)
     except InputError as error:
         unread = Place().check("baseline", False, "an accepted summary.csv", f"{error} {advice}")
         return [unread], Comparison(baseline.path, tolerance, [], [])
-    cells = [cell for sweep in sweeps for cell in sweep.cells]
-    if baseline.lam == "best":
-        cells = [best for sweep in sweeps if (best := sweep.best)]
     checks: list[Check] = []
     all_changes, new_cells = [], []
     for cell in cells:
@@ -119,11 +123,13 @@ def compare(
             for change in changes
             if change.worse
         ] or [place.check("baseline", True, "no metric worse", "none is")]
-    checks += [
-        place.check("baseline", False, "a result, as in the baseline", "the cell has vanished")
-        for place in accepted
-    ]
-    passed = all(check.passed for check in checks)
+    names = {sweep.name for sweep in sweeps}
+    for place in accepted:
+        lack = "chose no model" if place.lam == "best" and place.dataset in names else "has none"
+        checks.append(
+            place.check("baseline", False, "a result, as in the baseline", f"this run {lack}")
+        )
+    passed, compared = all(check.passed for check in checks), len(cells) - len(new_cells)
     return checks, Comparison(
-        baseline.path, tolerance, all_changes, new_cells, None if passed else advice
+        baseline.path, tolerance, all_changes, new_cells, compared, None if passed else advice
     )

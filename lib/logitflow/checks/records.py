@@ -75,6 +75,7 @@ class Comparison:
     tolerance: float
     changes: list[Change]
     new_cells: list[CellName]
+    compared: int = 0  # models
     advice: str | None = None  # how to accept a run that is worse
 
 

@@ -137,7 +137,8 @@ def _baseline_section(baseline: Comparison, sweeps: Mapping[str, Sweep]) -> list
         "## Against the baseline",
         _escaped(f"Compared with `{baseline.path}`, with tolerance {baseline.tolerance:g}."),
     ]
-    blocks.append(_markdown_table(rows) if rows else "No metric changed.")
+    unchanged = "No metric changed." if baseline.compared else "No model could be compared."
+    blocks.append(_markdown_table(rows) if rows else unchanged)
     blocks.append(_escaped(baseline.advice or ""))
     if baseline.new_cells:
         blocks += [
