@@ -172,6 +172,15 @@ def test_a_dot_leaves_out_the_label_and_identifiers():
     assert model.features == ["a", "b", "g", "h"]
 
 
+@pytest.mark.parametrize(
+    ("formula", "level", "reference"),
+    [("g * h", "r:v", None), ("g + g:h", "r:v", "r:u"), ("a * g", "r", "p")],
+)
+def test_a_ratio_of_odds_ratios_has_no_reference(formula, level, reference):
+    meaning = fitted(formula).encoder.terms[-1].meanings()[-1]
+    assert (meaning.level, meaning.reference) == (level, reference)
+
+
 def test_references():
     model = fitted("a * g", reference={"g": "q", "h": "v"})  # as `like` may pass one on
     assert model.terms[1:] == ["a", "g=p", "g=r", "a:g=p", "a:g=r"]

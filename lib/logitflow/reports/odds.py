@@ -45,7 +45,7 @@ def _change(term: Estimate, data: Description) -> str:
             if each.name == term.term and each.max - each.min == units
         )
         changes.append(next(ends, f"up by {units:,.10g}"))
-    return "interaction: " * _is_interaction(term, data) + ", ".join(changes)
+    return "interaction: a further factor for " * _is_interaction(term, data) + ", ".join(changes)
 
 
 def _name(term: Estimate) -> str:

@@ -43,16 +43,16 @@ def _meanings(factors: Sequence[Variable | Indicators]) -> list[Meaning]:
     indicators = [each for each in factors if isinstance(each, Indicators)]
 
     def of_cell(choice: tuple[str | None, ...]) -> Meaning:
-        """A category with an indicator for every level is not compared, but held at its level."""
+        """A category with an indicator for every level is not compared, but held at its level.
+        If two are compared, the cell is a ratio of odds ratios, which has no reference."""
         levels = [level for level in choice if level is not None]
         against = [
             level if each.all_levels else each.category.reference
             for each, level in zip(indicators, levels, strict=True)
         ]
         level, reference = (":".join(part or EMPTY for part in each) for each in (levels, against))
-        return replace(
-            shared, level=level or None, reference=None if against == levels else reference
-        )
+        compared = sum(not each.all_levels for each in indicators)
+        return replace(shared, level=level or None, reference=reference if compared == 1 else None)
 
     choices = [
         each.levels if isinstance(each, Indicators) else [None] * each.width for each in factors
