@@ -17,14 +17,16 @@ from logitflow.terms.recipe import Recipe
 class Study:
     """By default with the settings that `init` writes."""
 
-    def __init__(self, folder, frame, degree=1, standardize=True, missing="impute", **keys):
+    def __init__(
+        self, folder, frame, degree=1, standardize=True, missing="impute", map="polynomial", **keys
+    ):
         frame.to_csv(folder / "study.csv", index=False)
         self.dataset = load_dataset(
             DataSpec(str(folder / "study.csv"), label="y", missing=missing, **keys)
         )
         self.rows, self.data = self.dataset.train, self.dataset.description
         self.recipe = Recipe.of(
-            self.data, degree=degree, standardize=standardize, impute=missing == "impute"
+            self.data, degree=degree, standardize=standardize, impute=missing == "impute", map=map
         )
         self.encoded = encode(self.recipe.learn(self.rows), self.rows.columns)
         self.held_out = make_folds(self.rows, 5, 0)[0]

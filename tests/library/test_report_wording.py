@@ -131,6 +131,34 @@ def test_a_sure_but_tiny_gain_is_not_put_beside_a_large_one():
     assert [row[-1] for row in table.rows] == ["clearly", "a little"]
 
 
+def test_one_set_of_test_rows_does_not_show_that_a_column_helps_a_little():
+    columns = [Importance(name, size, "up", None, None) for name, size in (("a", 1), ("b", 0.01))]
+    table = influence.importances(Ranking(1.0, 0, columns), "yes", 5)
+    assert [row[-1] for row in table.rows] == ["it seems so", "unclear"]
+
+
+def test_a_column_whose_gain_is_unclear_is_not_said_to_lead_nor_given_one_folds_direction():
+    columns = [Importance("a", 0.2, "up", 0.2, None), Importance("b", 0.1, "down", 0.01, None)]
+    ranking = Ranking(1.0, 5, columns)
+    assert "`a`, but its gain is not clear" in influence.leading_columns(ranking, "yes")
+    first, second = (row[0] for row in influence.importances(ranking, "yes", 5).rows)
+    assert first == "a" and "less likely" in second
+
+
+@pytest.mark.parametrize(("slope", "is_told"), [(0, True), (2, False)])
+def test_folds_in_which_the_learned_map_is_empty_are_counted(tmp_path, slope, is_told):
+    said = advice.needs_attention(sweep_of(tmp_path, signal(300, slope, 0), map="learned"))
+    assert any("In 5 of 5 folds" in each.problem for each in said) == is_told
+
+
+def test_a_learned_map_is_told_where_its_lambdas_go(tmp_path):
+    study = Study(tmp_path, signal(300, 2, 0), map="learned")
+    cells = [Cell(study.assessment(lam), study.validation(lam), lam == 4) for lam in (0.5, 4)]
+    selection = Selection(lam=4, solver="newton", candidates=[], at_edge=True)
+    (found,) = advice.needs_attention(Sweep("d", study.data, cells, selection))
+    assert "this dataset `lambdas: [0.5, 4, 8]`" in found.remedy
+
+
 def estimate(at, **keys):
     name = f"x{at}"
     return Estimate(

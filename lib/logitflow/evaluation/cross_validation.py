@@ -110,8 +110,8 @@ def cross_validate(
     pooled = lines.predictions()
     parts = [lines.predictions(slice(*each)) for each in pairwise(ends)]
     scored = tuple(
-        FoldScores(**vars(each.metrics()), fold=number, status=status)
-        for number, (each, status) in enumerate(zip(parts, statuses, strict=True), 1)
+        FoldScores(**vars(each.metrics()), fold=at + 1, status=statuses[at], terms=len(theta) - 1)
+        for at, (each, theta) in enumerate(zip(parts, fits.thetas, strict=True))
     )
     validation = Validation(
         lam=spec.lam,

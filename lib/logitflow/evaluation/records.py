@@ -121,11 +121,16 @@ class Assessment(Record, frozen=True, kw_only=True):
     queries: dict[str, float]  # the probability of the positive class
     query_inputs: dict[str, dict[str, str | int | float | bool | None]]
 
+    @property
+    def is_learned(self) -> bool:
+        return self.effect_sizes is not None
+
 
 @dataclass(frozen=True)
 class FoldScores(Metrics):
     fold: int
     status: Status
+    terms: int  # of its model, besides the intercept
 
 
 class Validation(Record, frozen=True, kw_only=True):

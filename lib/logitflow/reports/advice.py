@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from logitflow import rounding
 from logitflow.data.description import leak_warning
 from logitflow.evaluation.results import Cell, Sweep
-from logitflow.names import listing
+from logitflow.names import lambda_name, listing
 from logitflow.reports.findings import Counts, featured, judged_on, lambda_in, part_of
 from logitflow.rounding import count, score
 
@@ -39,10 +39,18 @@ def _about_scores(sweep: Sweep) -> Iterator[Advice]:
             "The model has been scored only on the rows that it learned from.",
             "To learn how it does on new ones, use `folds` with enough rows, or a `test_file`.",
         )
+    folds = cell.validation.folds if cell.validation else ()
+    empty = sum(not each.terms for each in folds) if cell.fit.is_learned else 0
+    if empty:
+        yield Advice(
+            f"In {empty} of {len(folds)} folds, the learned map found no signal, and gave every "
+            "row the same probability.",
+            "If the signal is weak, a linear model may do better. More rows would help too.",
+        )
     if scores.auc is not None and scores.auc < COIN:
         yield Advice(
             f"The model is little or no better than a coin (AUC {score(scores.auc)}).",
-            "Do not act on it. It needs columns that say more, or more rows.",
+            "Do not act on it." + " It needs columns that say more, or more rows." * (not empty),
         )
     elif few.found < few.members * (TOO_FEW_FOUND_OF_RARE if counts.is_lopsided else TOO_FEW_FOUND):
         way = "Lower" if few is counts else "Raise"
@@ -102,11 +110,14 @@ def _about_grid(sweep: Sweep) -> Iterator[Advice]:
         return
     end, other = ("largest", "larger") if best.lam == lams[-1] else ("smallest usable", "smaller")
     wanted = f"one between 0 and {lambda_in(sweep, lams[1])}" if best.lam == 0 else f"a {other} one"
-    yield Advice(
-        f"The chosen λ is the {end} one that was tried.",
-        f"Add {wanted} to `lambdas`: it may predict a little better.",
-        is_serious=False,
-    )
+    remedy = f"Add {wanted} to `lambdas`: it may predict a little better."
+    if best.fit.is_learned:  # which ignores the top-level `lambdas`
+        wider = sorted([*lams, best.lam * (2 if best.lam == lams[-1] else 0.5)])
+        remedy = (
+            f"A {other} one may predict a little better. To try it, give this dataset "
+            f"`lambdas: [{', '.join(map(lambda_name, wider))}]`."
+        )
+    yield Advice(f"The chosen λ is the {end} one that was tried.", remedy, is_serious=False)
 
 
 def _leaks(sweep: Sweep) -> list[Advice]:

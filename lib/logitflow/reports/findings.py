@@ -126,7 +126,7 @@ def choice(sweep: Sweep) -> list[str]:
 
 def kind_of_model(sweep: Sweep) -> str:
     fit = featured(sweep).fit
-    if fit.effect_sizes is not None:
+    if fit.is_learned:
         return "It is a logistic regression on curves that were learned from the data."
     slopes = fit.coefficients.estimates[1:]
     kept = f", of which the lasso keeps {sum(map(bool, slopes)):,}" * (fit.l1_ratio > 0)

@@ -30,7 +30,7 @@ def _give_or_take(spread: float | None, form: rounding.Format) -> str:
 
 def has_readable_theta(cell: Cell) -> bool:
     """A separated fit's sizes are arbitrary, and the learned map's terms mean nothing alone."""
-    return cell.status != "separated" and cell.fit.effect_sizes is None
+    return cell.status != "separated" and not cell.fit.is_learned
 
 
 def scores(cell: Cell) -> Table:
@@ -143,7 +143,7 @@ def models_by_lambda(sweep: Sweep) -> Table | None:
         f"P({positive}), {name}": [rounding.probability(each.fit.queries[name]) for each in cells]
         for name in list(fit.queries)[:FEW_NUMBERS]
     }
-    if len(columns) + len(fit.coefficients.terms) <= FEW_NUMBERS and fit.effect_sizes is None:
+    if len(columns) + len(fit.coefficients.terms) <= FEW_NUMBERS and not fit.is_learned:
         for at, term in enumerate(fit.coefficients.terms):
             columns[f"{_theta(at)} {term}"] = [
                 rounding.coefficient(

@@ -9,6 +9,7 @@ from logitflow.reports.markup import Table, captioned, with_aside
 
 NOTICEABLE = 0.001  # in log loss
 SLIGHT = 0.05  # of the first column's importance
+DIRECTED = 1.5  # standard errors of importance; a column that only one fold uses has 1
 
 
 def _helps(column: Importance, ranking: Ranking) -> bool:
@@ -19,6 +20,9 @@ def _helps(column: Importance, ranking: Ranking) -> bool:
 
 
 def _direction(column: Importance, positive: str) -> str:
+    """Empty if it may be the whim of a fold, which the model itself need not share."""
+    if column.direction != "none" and column.importance <= DIRECTED * (column.std_error or 0.0):
+        return ""
     if column.highest_level is not None:
         return f"{positive} is likeliest with “{column.highest_level}”"
     return {
@@ -37,6 +41,8 @@ def leading_columns(ranking: Ranking, positive: str) -> str:
     first, *others = [each for each in ranking.columns[:3] if each.importance > 0]
     others = [each for each in others if each in helpful]
     words = f"The model relies most on `{first.term}`: {_direction(first, positive)}."
+    if first not in helpful:
+        words = f"The model may rely most on `{first.term}`, but its gain is not clear."
     if others:
         names = " and ".join(f"`{each.term}`" for each in others)
         words += f" Next {'come' if others[1:] else 'comes'} {names}."
@@ -59,8 +65,9 @@ def importances(ranking: Ranking, positive: str, most: int) -> Table:
         error = "" if column.std_error is None else f"± {rounding.loss(column.std_error)}"
         sure = "unclear" if column.importance > 0 else "no"
         if _helps(column, ranking):
-            sure = "it seems so" if column.std_error is None else "clearly"
-            sure = "a little" if column.importance < SLIGHT * longest else sure
+            sure = "a little" if column.importance < SLIGHT * longest else "clearly"
+            if column.std_error is None:
+                sure = "unclear" if sure == "a little" else "it seems so"
         size = with_aside(rounding.loss(column.importance), error)
         return [with_aside(column.term, _direction(column, positive)), bar, size, sure]
 
