@@ -44,6 +44,11 @@ def shorten(text: str, most: int = 40) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def level_in_words(level: str) -> str:
+    """To follow "the column is"."""
+    return f"`{shorten(level)}`" if level else "empty"
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     words = [shorten(str(item), 60) for item in items]
     more = f" and {len(words) - most:,} more" if len(words) > most else ""

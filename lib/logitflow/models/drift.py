@@ -13,7 +13,7 @@ import numpy as np
 from logitflow.core.arrays import Array
 from logitflow.data.columns import Columns
 from logitflow.data.profile import FEWEST, LevelSpread, NumberSpread, Profile
-from logitflow.names import listing, shorten
+from logitflow.names import level_in_words, listing, shorten
 from logitflow.rounding import share
 from logitflow.terms.axes import Levels
 from logitflow.terms.encoder import Encoder
@@ -92,7 +92,7 @@ class _LevelTally:
         yield Change(self._name, "a value unseen in training", self._spread.unseen, shares[-1])
         risen = []
         for (level, trained), found in zip(common.items(), shares, strict=False):
-            change = Change(self._name, f"`{shorten(level)}`" if level else "empty", trained, found)
+            change = Change(self._name, level_in_words(level), trained, found)
             risen += [change] * bool(found > trained)
             yield change
         if len(risen) > 1:  # many small changes can add up

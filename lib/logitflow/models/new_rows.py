@@ -1,7 +1,7 @@
 """Scoring a table's rows, with what must be said about those that are unlike the training rows."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial, reduce
 from itertools import chain
 from operator import call
@@ -14,7 +14,7 @@ from logitflow.core.sigmoid import sigmoid
 from logitflow.data.columns import Coder, Columns, TrainedGaps, gather
 from logitflow.models.contributions import Explainer
 from logitflow.models.saved import SavedModel
-from logitflow.names import counted
+from logitflow.names import counted, level_in_words
 from logitflow.runtime import parallel_map, slices
 from logitflow.tables.source import Batch
 from logitflow.tables.table import Table
@@ -22,7 +22,6 @@ from logitflow.terms.base import Oddity, Remark
 
 FAR = 10  # times the training range: more likely another unit than a real value
 Watcher = Callable[[Batch, Columns, Array], None]  # sees each batch, its features and log odds
-Spellings = list[list[str]]  # each category's levels, as a file writes them
 
 
 @dataclass(frozen=True)
@@ -88,29 +87,26 @@ def _far_outside(saved: SavedModel, columns: Columns) -> Iterator[Remark]:
             yield Remark(Oddity.FAR_OUTSIDE, (values < least) | (values > most), text)
 
 
-def _respelled(saved: SavedModel, columns: Columns, written: Spellings) -> Iterator[Remark]:
+def _respelled(saved: SavedModel, written: Columns, columns: Columns) -> Iterator[Remark]:
     """`NA` may have meant North America, so the user is told."""
     for at, name in enumerate(saved.encoder.categorical):
-        if written[at] is not columns.levels[at]:
-            for code, pair in enumerate(zip(written[at], columns.levels[at], strict=True)):
-                if pair[0] != pair[1]:
-                    found, meant = (f"`{each}`" if each else "empty" for each in pair)
-                    text = f"{name} is {found}: taken as {meant}, like the gaps in training"
-                    yield Remark(Oddity.GAP, columns.codes[:, at] == code, text)
+        if written.levels[at] == columns.levels[at]:
+            continue
+        for code, pair in enumerate(zip(written.levels[at], columns.levels[at], strict=True)):
+            if pair[0] != pair[1]:
+                found, meant = map(level_in_words, pair)
+                text = f"{name} is {found}: taken as {meant}, like the gaps in training"
+                yield Remark(Oddity.GAP, columns.codes[:, at] == code, text)
 
 
 def _notes(
     saved: SavedModel,
     columns: Columns,
-    written: Spellings,
+    respelled: list[Remark],
     offset: Array | None,
     probability: Array,
 ) -> tuple[Array, Array]:
-    remarks = chain(
-        _far_outside(saved, columns),
-        _respelled(saved, columns, written),
-        saved.encoder.remarks(columns),
-    )
+    remarks = chain(_far_outside(saved, columns), respelled, saved.encoder.remarks(columns))
     if offset is not None:
         text = f"{saved.offset} is empty: not scored"
         remarks = chain(remarks, [Remark(Oddity.GAP, np.isnan(offset), text)])
@@ -127,7 +123,7 @@ def _notes(
 
 
 def _scored(
-    saved: SavedModel, theta: Array, columns: Columns, written: Spellings, offset: Array | None
+    saved: SavedModel, theta: Array, columns: Columns, respelled: list[Remark], offset: Array | None
 ) -> list[Array]:
     """The log odds, probabilities, oddities and notes, in runs of rows that stay in the cache."""
 
@@ -137,7 +133,8 @@ def _scored(
         if added is not None:
             log_odds += added
         probability = sigmoid(log_odds)
-        return log_odds, probability, *_notes(saved, part, written, added, probability)
+        own = [replace(remark, rows=remark.rows[rows]) for remark in respelled]
+        return log_odds, probability, *_notes(saved, part, own, added, probability)
 
     # Each run looks every level up again.
     size = max(RUN, 100 * max(map(len, columns.levels), default=0))
@@ -174,7 +171,8 @@ def score_table(
     while coming:
         batch, written, offset = coming
         columns = gaps.respelled(written)
-        score = partial(_scored, saved, theta, columns, written.levels, offset)
+        respelled = list(_respelled(saved, written, columns))
+        score = partial(_scored, saved, theta, columns, respelled, offset)
         # The next batch is read while this one is scored.
         tasks = [partial(next, batches, None), score]
         coming, (log_odds, probability, oddities, notes) = parallel_map(call, tasks)

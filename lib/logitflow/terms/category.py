@@ -11,7 +11,7 @@ from msgspec import Meta
 from logitflow.core.arrays import Array
 from logitflow.data.columns import tells_case
 from logitflow.errors import InputError
-from logitflow.names import EMPTY, listing, shorten
+from logitflow.names import EMPTY, level_in_words, listing
 from logitflow.tables.cells import GAPS, level_key
 from logitflow.terms.axes import Levels
 from logitflow.terms.base import Combination, Inputs, Oddity, Remark, Shared, Term
@@ -40,8 +40,7 @@ def unseen_remark(column: str, inputs: Inputs, rows: Array, action: str = AVERAG
     codes, levels = inputs.category(column)
     texts = np.empty(len(levels), object)
     for code in np.flatnonzero(np.bincount(codes[rows])).tolist():
-        found = f"`{shorten(levels[code])}`" if levels[code] else "empty"
-        texts[code] = f"{column} is {found}, unseen in training: {action}"
+        texts[code] = f"{column} is {level_in_words(levels[code])}, unseen in training: {action}"
     return Remark(Oddity.UNSEEN_LEVEL, rows, texts[codes[rows]])
 
 
