@@ -13,7 +13,7 @@ def run(job: Job) -> None:
     rows, data = artifacts.training_rows(job)
     recipe = Recipe.of(data, **job.settings["recipe"])
     per = data.without_unused(job.settings["per"])
-    encoded = encoded_rows(job, learned_encoder(job), rows)
+    encoded = None if recipe.standardize else encoded_rows(job, learned_encoder(job), rows)
     found = find_effects(recipe, rows, job.settings["effects"], per, encoded)
     write_record(job.output["record"], found.table)
     write_record(job.output["shapes"], effect_curves(found, rows.as_binomial()))
