@@ -40,8 +40,9 @@ def leading_columns(ranking: Ranking, positive: str) -> str:
         return "These rows do not show clearly that any one column helps to predict."
     first, *others = [each for each in ranking.columns[:3] if each.importance > 0]
     others = [each for each in others if each in helpful]
-    words = f"The model relies most on `{first.term}`: {_direction(first, positive)}."
-    if first not in helpful:
+    if first in helpful:
+        words = f"The model relies most on `{first.term}`: {_direction(first, positive)}."
+    else:
         words = f"The model may rely most on `{first.term}`, but its gain is not clear."
     if others:
         names = " and ".join(f"`{each.term}`" for each in others)
@@ -65,9 +66,11 @@ def importances(ranking: Ranking, positive: str, most: int) -> Table:
         error = "" if column.std_error is None else f"± {rounding.loss(column.std_error)}"
         sure = "unclear" if column.importance > 0 else "no"
         if _helps(column, ranking):
-            sure = "a little" if column.importance < SLIGHT * longest else "clearly"
+            is_slight = column.importance < SLIGHT * longest
             if column.std_error is None:
-                sure = "unclear" if sure == "a little" else "it seems so"
+                sure = "unclear" if is_slight else "it seems so"
+            else:
+                sure = "a little" if is_slight else "clearly"
         size = with_aside(rounding.loss(column.importance), error)
         return [with_aside(column.term, _direction(column, positive)), bar, size, sure]
 

@@ -41,6 +41,7 @@ def _meanings(factors: Sequence[Variable | Indicators]) -> list[Meaning]:
         has_odds_ratio=not any(each.basis for each in term),
     )
     indicators = [each for each in factors if isinstance(each, Indicators)]
+    compared = sum(not each.all_levels for each in indicators)
 
     def of_cell(choice: tuple[str | None, ...]) -> Meaning:
         """A category with an indicator for every level is not compared, but held at its level.
@@ -51,7 +52,6 @@ def _meanings(factors: Sequence[Variable | Indicators]) -> list[Meaning]:
             for each, level in zip(indicators, levels, strict=True)
         ]
         level, reference = (":".join(part or EMPTY for part in each) for each in (levels, against))
-        compared = sum(not each.all_levels for each in indicators)
         return replace(shared, level=level or None, reference=reference if compared == 1 else None)
 
     choices = [
